@@ -1,0 +1,1 @@
+from .data.panel import Panel as Panel

@@ -1,0 +1,1 @@
+"""Labels, features and gold: the panel, its readers and its simulator."""

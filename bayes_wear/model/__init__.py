@@ -1,0 +1,1 @@
+"""The hierarchical model: its specification, its density and its sampler."""

@@ -1,0 +1,1 @@
+"""Answers from a specification and its draws, one question a module."""
