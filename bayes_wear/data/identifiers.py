@@ -1,0 +1,32 @@
+"""Recognising a column of numbers that identifies rows and is nobody's labels."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+
+from .names import as_text
+
+_IDENTIFIER = re.compile(
+    r"(?i:(item|case|subject|patient|participant|sample|specimen|record|row|index|key|code|name"
+    r"|target|image|id|no|nr|number|#)([ _.-]?(id|no|nr|number|name|#))?\.?"
+    r"|.*[ _.-]id|id[ _.-]\D.*|unnamed: \d+|)|.*[a-z]I[dD]"
+)
+
+# A few labels can rise in steps of one by chance.
+_SHORTEST_COUNTER = 8
+
+
+def is_identifier_name(name: Hashable) -> bool:
+    """Whether a heading is one that people give to a column of ids."""
+    return _IDENTIFIER.fullmatch(as_text(name).strip()) is not None
+
+
+def counts_rows(values: np.ndarray) -> bool:
+    """Whether the values are whole numbers that rise by one from each row to the next."""
+    return (
+        len(values) >= _SHORTEST_COUNTER
+        and values[0] % 1 == 0
+        and values[-1] - values[0] == len(values) - 1
+        and bool((np.diff(values) == 1).all())
+    )
