@@ -17,7 +17,7 @@ def as_frame(table: Any, name: str) -> pd.DataFrame:
     if sparse.issparse(table):
         matrix = sparse.csc_array(table, dtype=np.float64, copy=True)
         matrix.sum_duplicates()
-        # DataFrame.sparse.from_spmatrix would turn the absent zeros into NaN.
+        # By column, which always gives a fill value of zero rather than pandas' default, NaN.
         columns = {
             j: pd.arrays.SparseArray.from_spmatrix(matrix[:, j : j + 1])
             for j in range(matrix.shape[1])

@@ -50,7 +50,9 @@ def _from_index(dimension: str, index: pd.Index) -> xr.Variable:
     attrs = {"pandas_dtype": str(index.dtype)}
     if index.name is not None:
         attrs["pandas_name"] = index.name
-    return xr.Variable(dimension, index.to_numpy(), attrs)
+    # Dates go in as counts of their own unit, which xarray would not keep.
+    values = index.to_numpy().view(np.int64) if index.dtype.kind == "M" else index.to_numpy()
+    return xr.Variable(dimension, values, attrs)
 
 
 def _to_index(array: xr.DataArray) -> pd.Index:
