@@ -51,9 +51,17 @@ def holdout_risks(
     for expert, rows in enumerate(np.split(by_expert, ends[:-1])):
         held_out = validation[item_index[rows]]
         train, test = rows[~held_out], rows[held_out]
-        if train.size and test.size:
+        if not (train.size and test.size):
+            continue
+        try:
             predictions = predict(item_index[train], values[train], item_index[test])
-            risks[expert] = np.mean((values[test] - predictions) ** 2)
+        except ValueError as error:
+            error.add_note(
+                f"The learner was given the {train.size} training labels of the expert at "
+                f"position {expert} (counting from 0)."
+            )
+            raise
+        risks[expert] = np.mean((values[test] - predictions) ** 2)
     return risks
 
 
