@@ -65,7 +65,7 @@ class RaykarRegressor(PanelRegressor):
             warnings.warn(
                 "The line passes exactly through the labels of the experts "
                 f"{show_all(self.experts_[estimate.collapsed])}, so they take all the weight. "
-                "A constant expert, or one with no more labels than features, has this effect.",
+                "An expert with few labels, or a constant one, can have this effect.",
                 stacklevel=2,
             )
         if not estimate.converged:
