@@ -16,8 +16,8 @@ def assert_survives_a_file(panel, folder):
     panel_to_dataset(panel).to_netcdf(folder / "panel.nc", engine="h5netcdf")
     with xr.open_dataset(folder / "panel.nc", engine="h5netcdf") as dataset:
         loaded = panel_from_dataset(dataset)
-    pd.testing.assert_index_equal(loaded.items, panel.items, exact='equiv')
-    pd.testing.assert_index_equal(loaded.experts, panel.experts, exact='equiv')
+    pd.testing.assert_index_equal(loaded.items, panel.items, exact="equiv")
+    pd.testing.assert_index_equal(loaded.experts, panel.experts, exact="equiv")
     pd.testing.assert_frame_equal(loaded.features, panel.features, check_exact=True)
     for field in ["item_index", "expert_index", "values", "replicate_index", "gold"]:
         np.testing.assert_array_equal(getattr(loaded, field), getattr(panel, field), strict=True)
