@@ -1,4 +1,4 @@
-"""Recognising a column of numbers that identifies rows and is nobody's labels."""
+"""Recognising ids and summaries, which can be numbers but are nobody's labels."""
 
 import re
 from collections.abc import Hashable
@@ -9,8 +9,13 @@ from .names import as_text
 
 _IDENTIFIER = re.compile(
     r"(?i:(item|case|subject|patient|participant|sample|specimen|record|row|index|key|code|name"
-    r"|target|image|id|no|nr|number|#)([ _.-]?(id|no|nr|number|name|#))?\.?"
+    r"|image|id|no|nr|number|#)([ _.-]?(id|no|nr|number|name|#))?\.?"
     r"|.*[ _.-]id|id[ _.-]\D.*|unnamed: \d+|)|.*[a-z]I[dD]"
+)
+
+_SUMMARY = re.compile(
+    r"(?i)((grand|sub|overall|row|column)[ _-]?)?(totals?|sum|mean|average|avg|median|sd|std|stdev)"
+    r"([ _](score|rating|label))?[.:]?"
 )
 
 # A few labels can rise in steps of one by chance.
@@ -20,6 +25,11 @@ _SHORTEST_COUNTER = 8
 def is_identifier_name(name: Hashable) -> bool:
     """Whether a heading is one that people give to a column of ids."""
     return _IDENTIFIER.fullmatch(as_text(name).strip()) is not None
+
+
+def is_summary_name(name: Hashable) -> bool:
+    """Whether a name is one that people give to a row or a column of totals or means."""
+    return _SUMMARY.fullmatch(as_text(name).strip()) is not None
 
 
 def counts_rows(values: np.ndarray) -> bool:
