@@ -1,9 +1,10 @@
 from . import datasets as datasets
+from . import evaluate as evaluate
+from . import online as online
 from .data.panel import Panel as Panel
+from .data.read import read as read
 from .estimators import BayesWEARRegressor as BayesWEARRegressor
 from .estimators import MeanLabelRegressor as MeanLabelRegressor
 from .estimators import RaykarRegressor as RaykarRegressor
 from .estimators import WEARRegressor as WEARRegressor
 from .estimators import gold_free_scorer as gold_free_scorer
-from .data.read import read as read
-from . import evaluate as evaluate
