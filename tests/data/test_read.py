@@ -75,6 +75,7 @@ def test_text_as_people_save_it(read_text, clean, change):
     [
         WIDE.replace("3.25,", "3.25, N/A"),
         WIDE.replace("case", ""),
+        "date;case;Ann;Bo\n01.02.2024;007;1200,5;-2\n02.02.2024;008;3,25;\n",
         ",case,Ann,Bo,Remarks\n0,007,1200.5,-2,ok\n1,008,3.25,NA,ok\n",
         "Rater,Score,Patient ID\nAnn,1200.5,007\nBo,-2,007\nann.,3.25,008\n",
     ],

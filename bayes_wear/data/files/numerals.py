@@ -11,6 +11,7 @@ MISSING = ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "-", 
 
 # Loose enough to recognise a column of numbers whose notation will then be refused by name.
 NUMBER_LIKE = r"[-+−(]?[$€£]? ?[.,]?\d[\d.,'’ \xa0" "\u202f" r"]*([eE][-+]?\d+)?[-)%$€£]?"
+_DOTTED_DATE = r"\d+\.\d\d?\.\d+"
 
 
 def _notation(decimal: str, grouping: str) -> str:
@@ -40,7 +41,8 @@ def holds_numbers(column: pd.Series) -> bool:
     filled = column[~is_missing(column)]
     if filled.dtype != object and not isinstance(filled.dtype, pd.StringDtype):
         return len(filled) > 0 and filled.dtype.kind in "iuf"
-    n_numbers = filled.astype("str").str.fullmatch(NUMBER_LIKE).sum()
+    text = filled.astype("str").str
+    n_numbers = (text.fullmatch(NUMBER_LIKE) & ~text.fullmatch(_DOTTED_DATE)).sum()
     return bool(n_numbers > 0 and 2 * n_numbers >= len(filled))
 
 
