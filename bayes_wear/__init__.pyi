@@ -8,3 +8,8 @@ from .estimators import MeanLabelRegressor as MeanLabelRegressor
 from .estimators import RaykarRegressor as RaykarRegressor
 from .estimators import WEARRegressor as WEARRegressor
 from .estimators import gold_free_scorer as gold_free_scorer
+from .data.simulate import Simulation as Simulation
+from .data.simulate import simulate as simulate
+from .expert_model import ExpertModel as ExpertModel
+from .fit import Fit as Fit
+from .model.priors import Priors as Priors
