@@ -38,6 +38,8 @@ class Comparison:
         One row a pair: ``first``, ``second``, the ``difference`` of their means, ``statistic``,
         ``df``, ``pvalue``, and ``pvalue_holm``, which allows for the number of pairs.
     metric, against : str
+    target_noise : float
+        The mean noise variance that was subtracted from every estimator's squared errors.
     note : str
         What the scores estimate.
     """
@@ -47,6 +49,7 @@ class Comparison:
     tests: pd.DataFrame
     metric: str
     against: str
+    target_noise: float
     note: str
 
     @property
@@ -108,8 +111,10 @@ def summarise(
         columns=["estimator", "split", "score", "n_train", "n_test", "params", "inner_score"],
     )
     tests = _pairwise_tests({name: samples[name] for name in table.index}, test, test_train_ratio)
+    noise = float(np.mean([each.noise for each in next(iter(outcomes.values()))]))
+    note = _note(trial, noise)
     return Comparison(
-        table, tidy.dropna(axis=1, how="all"), tests, trial.metric, trial.against, _note(trial)
+        table, tidy.dropna(axis=1, how="all"), tests, trial.metric, trial.against, noise, note
     )
 
 
@@ -129,7 +134,7 @@ def _pairwise_tests(
     return tests.assign(pvalue_holm=holm(tests["pvalue"].to_numpy(dtype=float)))
 
 
-def _note(trial: Trial) -> str:
+def _note(trial: Trial, noise: float) -> str:
     metric = trial.metric.upper()
     if trial.against == "gold":
         return f"{metric} against gold, known for {np.isfinite(trial.gold).sum():,} items."
@@ -139,6 +144,7 @@ def _note(trial: Trial) -> str:
             "their noise is unknown and stays in every score."
         )
     return (
-        f"{metric} against the experts' consensus, with its noise subtracted. Error that the "
-        "experts share cannot be seen: if there is any, use these scores only to compare."
+        f"{metric} against the experts' consensus, whose noise variance, {noise:.3g}, is "
+        "subtracted. Use these scores only to compare if the experts share error, or if one "
+        "expert is far better than all the others."
     )

@@ -31,8 +31,8 @@ class Bootstrap(model_selection.BaseCrossValidator):
     def __init__(self, n_splits: int = 100, *, random_state: Any = None) -> None:
         if not isinstance(n_splits, Integral) or n_splits < 1:
             raise ValueError(f"n_splits must be a whole number of at least 1; got {n_splits!r}.")
-        self.n_splits = n_splits
-        self.random_state = random_state
+        self.n_splits: int = int(n_splits)
+        self.random_state: Any = random_state
 
     def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[Split]:
         """Yield positions of training rows, with repeats, and of test rows.
@@ -82,7 +82,7 @@ def as_splitter(cv: Any, *, grouped: bool, random_seed: int) -> Any:
 def split_items(splitter: Any, items: np.ndarray, groups: np.ndarray | None) -> list[Split]:
     """Split the positions `items`, keeping a bootstrap's copies of an item on one side."""
     distinct, copies = np.unique(items, return_counts=True)
-    splits = []
+    splits: list[Split] = []
     for train, test in splitter.split(distinct, None, None if groups is None else groups[distinct]):
         train, test = np.arange(len(distinct))[train], np.arange(len(distinct))[test]
         if np.intersect1d(train, test).size:

@@ -97,7 +97,7 @@ class ThresholdDecisions:
         return rows[_SHOWN].astype({"n_items": int}).round(3)
 
     def __repr__(self) -> str:
-        return f"{self._title()}\n\n{self._summary()}"
+        return f"{self._title()}\n\n{self._summary().to_string(max_rows=30)}"
 
     def _repr_html_(self) -> str:
         body = f"<p>{escape(self._title())}</p>{self._summary().to_html(max_rows=30)}"

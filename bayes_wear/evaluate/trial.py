@@ -28,12 +28,15 @@ class Outcome:
     score : float
     by_item : ndarray
         A value for each scored item. Their mean is the score and their spread is its error.
+    noise : float
+        The target's mean noise variance, which was subtracted from the squared errors.
     params, inner_score
         What a search chose, and the mean score that won, which is too low for having been chosen.
     """
 
     score: float
     by_item: np.ndarray
+    noise: float
     params: dict[str, Any] | None = None
     inner_score: float | None = None
 
@@ -162,7 +165,7 @@ class Trial:
         if self.metric == "rmse":
             score = float(np.sqrt(max(score, 0)))
             deviations = deviations / (2 * score) if score else np.zeros_like(deviations)
-        return Outcome(score, score + deviations)
+        return Outcome(score, score + deviations, target.average(target.noise))
 
 
 def _learner_features(features: pd.DataFrame, encode: bool) -> Any:
