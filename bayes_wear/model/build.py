@@ -1,0 +1,120 @@
+"""The model in PyMC: once for the user to hold, and once with every size left open, to compile."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.tensor as pt
+from pytensor.gradient import DisconnectedType, disconnected_type
+from pytensor.graph import Apply, Op, Variable, graph_replace
+from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
+
+from . import terms
+from .factor import Tensor
+from .jit import source_digest
+from .moments import log_likelihood
+from .problem import Problem
+from .rows import Rows
+from .terms.parameter import Parameter
+
+
+class LabelDensity(Op):
+    """The labels' log density with z integrated out, and its gradient, from one pass."""
+
+    __props__ = ()
+
+    def make_node(self, packed: Tensor, *rows: Tensor) -> Apply:
+        inputs = [pt.as_tensor_variable(array) for array in (packed, *rows)]
+        return Apply(self, inputs, [pt.dscalar(), pt.dvector()])
+
+    def perform(self, node: Apply, inputs: Sequence[Any], outputs: list[list[Any]]) -> None:
+        packed, *rows = (np.require(array, requirements="CW") for array in inputs)
+        density, outputs[1][0] = log_likelihood(packed, Rows(*rows))
+        outputs[0][0] = np.asarray(density)
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[k == 0, k == 0] for k in range(len(node.inputs))]
+
+    def pullback(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], cotangents: Sequence[Tensor]
+    ) -> list[Variable]:
+        if not isinstance(cotangents[1].type, DisconnectedType):
+            raise NotImplementedError("The labels' density has no second derivative.")
+        return [cotangents[0] * outputs[1], *(disconnected_type() for _ in inputs[1:])]
+
+
+@register_funcify_and_cache_key(LabelDensity)
+def _numba_label_density(op: LabelDensity, node: Apply, **kwargs: Any) -> tuple[Callable, str]:
+    @numba_njit
+    def label_density(packed: np.ndarray, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        density, gradient = log_likelihood(np.ascontiguousarray(packed), Rows(*rows))
+        return np.asarray(density), gradient
+
+    return label_density, source_digest()
+
+
+def pymc_model(problem: Problem, coords: dict[str, Sequence]) -> pm.Model:
+    """Return the model of one panel, with only the variables that it uses."""
+    values = {}
+    with pm.Model(coords=coords) as model:
+        for parameter in problem.parameters:
+            if len(parameter.start):
+                arguments = {
+                    key: model[value] if isinstance(value, str) else value
+                    for key, value in parameter.arguments.items()
+                }
+                start = parameter.start if parameter.dim else parameter.start[0]
+                variable = _declare(parameter, arguments, dims=parameter.dim, initval=start)
+                values[parameter.name] = pt.atleast_1d(variable)
+            else:
+                values[parameter.name] = pt.zeros(0)
+        known = {name: pt.as_tensor_variable(array) for name, array in problem.constants.items()}
+        rows = [pytensor.shared(array) for array in problem.rows]
+        _observe(values, known, rows)
+    return model
+
+
+def density_function(problem: Problem) -> Callable:
+    """Return a Numba function ``(variables, *problem.inputs()) -> (log density, gradient)``.
+
+    It depends on ``problem`` only through what is the same for every panel.
+    """
+    inputs = {
+        name: pt.tensor(name, dtype=array.dtype.name, shape=(None,) * array.ndim)
+        for name, array in problem.inputs().items()
+    }
+    values: dict[str, Tensor] = {}
+    with pm.Model(check_bounds=False) as model:
+        for k, parameter in enumerate(problem.parameters):
+            arguments = {
+                key: values[value].sum()
+                if isinstance(value, str)
+                else inputs[f"{parameter.name}.{key}"]
+                for key, value in parameter.arguments.items()
+            }
+            values[parameter.name] = _declare(
+                parameter, arguments, shape=(inputs["sizes"][k],), default_transform=None
+            )
+        _observe(values, inputs, [inputs[f"rows.{name}"] for name in Rows._fields])
+        flat = pt.dvector("variables")
+        parts = pt.split(flat, inputs["sizes"], n_splits=len(values))
+        density = graph_replace(model.logp(), dict(zip(model.value_vars, parts, strict=True)))
+        density = pm.pytensorf.rewrite_pregrad(density)
+        compiled = pm.pytensorf.compile(
+            [flat, *inputs.values()],
+            [density, pt.grad(density, flat)],
+            mode="NUMBA",
+            on_unused_input="ignore",
+        )
+    return compiled.vm.jit_fn
+
+
+def _declare(parameter: Parameter, arguments: dict[str, Tensor], **options: Any) -> Tensor:
+    return getattr(pm, parameter.family)(parameter.name, **arguments, **options)
+
+
+def _observe(values: dict[str, Tensor], known: dict[str, Tensor], rows: list[Tensor]) -> None:
+    packed = terms.assemble(values, known, pt).pack(pt)
+    pm.Potential("labels", LabelDensity()(packed, *rows)[0])

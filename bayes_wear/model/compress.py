@@ -1,0 +1,121 @@
+"""Replace many cases by a few that have the same log density and gradient."""
+
+import numpy as np
+import pandas as pd
+
+from .jit import jit
+from .rows import POINT, Rows, join
+
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def compress(rows: Rows) -> Rows:
+    """Return rows whose total log density equals that of ``rows`` for any parameters.
+
+    Normal items with the same experts enter only through the cross-products of [1, x, y], so
+    any square root of that matrix can stand for them. Other items merge when they are identical.
+    """
+    pattern, _ = pd.factorize(_fingerprints(rows))
+    members = np.bincount(pattern)
+    example = np.empty(len(members), np.int64)
+    example[pattern] = np.arange(len(pattern))
+    first_row = rows.case_start[example]
+    width = 1 + rows.design.shape[1] + rows.row_start[first_row + 1] - rows.row_start[first_row]
+    normal = _is_normal(rows, example)
+    squeezed = normal & (members > width)
+
+    others = rows.take_cases(example[~normal])._replace(case_weight=members[~normal].astype(float))
+    parts = [others, rows.take_cases(np.flatnonzero((normal & ~squeezed)[pattern]))]
+    if squeezed.any():
+        slot = np.where(squeezed, np.cumsum(squeezed) - 1, -1)
+        products = _cross_products(rows, slot[pattern], squeezed.sum(), width[squeezed].max())
+        for kept, product in zip(np.flatnonzero(squeezed), products, strict=True):
+            size = width[kept]
+            parts.append(_square_root(rows, first_row[kept], product[:size, :size], members[kept]))
+    return _by_length(join(parts))
+
+
+def _square_root(rows: Rows, like: int, product: np.ndarray, n_items: int) -> Rows:
+    values, vectors = np.linalg.eigh(product)
+    root = (vectors * np.sqrt(np.maximum(values, 0))).T
+    labels_at = 1 + rows.design.shape[1]
+    return rows.take(np.full(len(root), like))._replace(
+        one=root[:, 0],
+        design=root[:, 1:labels_at],
+        value=root[:, labels_at:].ravel(),
+        count=np.where(np.arange(len(root)) == 0, float(n_items), 0.0),
+    )
+
+
+def _by_length(rows: Rows) -> Rows:
+    """Sort cases by their number of labels, so that the processor can predict each loop's end."""
+    return rows.take_cases(np.argsort(np.diff(rows.row_start[rows.case_start]), kind="stable"))
+
+
+@jit
+def _is_normal(rows: Rows, cases: np.ndarray) -> np.ndarray:
+    normal = np.empty(len(cases), np.bool_)
+    for k, case in enumerate(cases):
+        normal[k] = _one_row_of_points(rows.case_start, rows.row_start, rows.kind, case)
+    return normal
+
+
+@jit
+def _one_row_of_points(
+    case_start: np.ndarray, row_start: np.ndarray, kind: np.ndarray, case: int
+) -> bool:
+    row = case_start[case]
+    points = case_start[case + 1] == row + 1
+    for at in range(row_start[row], row_start[row + 1]):
+        points &= kind[at] == POINT
+    return points
+
+
+@jit
+def _stir(state: np.uint64, word: int) -> np.uint64:
+    state = (state ^ np.uint64(word)) * _MIX
+    return (state ^ (state >> np.uint64(29))) * _MIX + np.uint64(1)
+
+
+@jit
+def _fingerprints(rows: Rows) -> np.ndarray:
+    """Hash each case's layout and, unless it is Normal, its numbers too."""
+    case_start, row_start, kind, factor = rows.case_start, rows.row_start, rows.kind, rows.factor
+    expert, component = rows.expert, rows.component
+    value, design = rows.value.view(np.int64), rows.design.view(np.int64)
+    prints = np.empty(len(rows.case_weight), np.uint64)
+    for case in range(len(prints)):
+        normal = _one_row_of_points(case_start, row_start, kind, case)
+        state = _stir(np.uint64(normal), component[case_start[case]] << 1)
+        for row in range(case_start[case], case_start[case + 1]):
+            for at in range(row_start[row], row_start[row + 1]):
+                state = _stir(state, expert[at])
+                for slot in range(3 if len(factor) else 0):
+                    state = _stir(state, factor[at, slot])
+                if not normal:
+                    state = _stir(_stir(state, kind[at]), value[at])
+            for k in range(0 if normal else design.shape[1]):
+                state = _stir(state, design[row, k])
+        prints[case] = state
+    return prints
+
+
+@jit
+def _cross_products(rows: Rows, slot: np.ndarray, n_slots: int, width: int) -> np.ndarray:
+    """Sum [1, x, y]ᵀ[1, x, y] over the cases of each slot; only the lower triangle is filled."""
+    case_start, row_start, design, value = rows.case_start, rows.row_start, rows.design, rows.value
+    products = np.zeros((n_slots, width, width))
+    line, labels_at = np.ones(width), 1 + design.shape[1]
+    for case in range(len(slot)):
+        if slot[case] < 0:
+            continue
+        row, into = case_start[case], np.uint64(slot[case])
+        size = row_start[row + 1] - row_start[row]
+        for k in range(design.shape[1]):
+            line[1 + k] = design[row, k]
+        for k in range(size):
+            line[labels_at + k] = value[row_start[row] + k]
+        for a in range(np.uint64(labels_at + size)):
+            for b in range(a + np.uint64(1)):
+                products[into, a, b] += line[a] * line[b]
+    return products

@@ -1,0 +1,49 @@
+"""A specification in words."""
+
+from textwrap import fill
+from typing import Any
+
+from ..data.names import show
+from . import terms
+from .spec import Spec
+
+
+def anchor_text(spec: Spec) -> str:
+    """Say what the labels are measured against."""
+    if spec.has_gold:
+        return "the gold, allowing for error that all the experts share"
+    if spec.reference is not None:
+        return f"the consensus, on the scale of {show(spec.panel.experts[spec.reference])}"
+    return "the consensus, in which the average label is unbiased"
+
+
+def describe(spec: Spec, learner: Any) -> str:
+    n_features = len(spec.feature_names)
+    linear = f"linear in {n_features:,} feature column{'s' * (n_features > 1)}"
+    f = f"{learner!r}, cross-fitted" if spec.has_learner else linear if n_features else "constant"
+    mean = "offset + " * spec.has_bias + "scale × " * spec.has_scale + "z"
+    lines = {
+        "z": f"Normal(f(x), item_sd²), with f {' '.join(f.split())}",
+        "label": f"Normal({mean}, noise_sd²)",
+        "anchor": anchor_text(spec),
+    }
+    if spec.fixed_item_sd is not None:
+        lines["item_sd"] = f"fixed at {spec.fixed_item_sd * spec.units.unit:g}"
+    if spec.repeat_sd is not None:
+        linked = spec.panel.replicate_index is not None
+        lines["replicates"] = "share an item × expert term" + ", and one for each occasion" * linked
+    priors = [f"  {p.describe()}" for p in terms.parameters(spec) if len(p.start)]
+    return "\n".join(
+        [
+            f"ExpertModel of {str(spec.panel).strip('<>').removeprefix('Panel: ')}",
+            *(_entry(name, text) for name, text in lines.items()),
+            "Choices, by keyword",
+            *(_entry(choice.keyword, choice.text) for choice in spec.choices),
+            f"Priors, with labels centred on {spec.units.centre:.6g} and divided by {spec.units.unit:.4g}",
+            *priors,
+        ]
+    )
+
+
+def _entry(name: str, text: str) -> str:
+    return fill(text, 96, initial_indent=f"  {name:<15}", subsequent_indent=" " * 17)

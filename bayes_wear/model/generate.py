@@ -1,0 +1,38 @@
+"""Draw labels from the factor model: the same experts and items, new true labels and noise."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .factor import FactorModel
+from .rows import lay_out, starts
+from .spec import Spec
+
+
+def generate(spec: Spec, models: FactorModel, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yield the panel's labels afresh, in the user's units, once for each draw of ``models``."""
+    labels, units = spec.labels, spec.units
+    item, expert = labels.item, labels.expert
+    rows = lay_out(labels, spec.group, spec.repeat_sd is not None)
+    first_factor = starts(rows.n_factors)
+    for draw in range(len(models.offset)):
+        model = models.take(draw)
+        mean = model.intercept[labels.component] + labels.design @ model.coef
+        z = rng.normal(mean, np.sqrt(model.item_variance))
+        value = rng.normal(
+            model.offset[expert] + model.loading[expert] * z[item], np.sqrt(model.variance)[expert]
+        )
+        common = rng.standard_normal(first_factor[-1] + 1)
+        for factor, loading in zip(
+            rows.factor.T, (model.group, model.cell, model.occasion), strict=True
+        ):
+            if loading.any():
+                alone = rng.standard_normal(len(value))
+                value += loading[expert] * np.where(
+                    factor < 0, alone, common[first_factor[item] + factor]
+                )
+        if spec.intervals.applies.any():
+            value = spec.intervals.record(expert, value)
+        slipped = np.flatnonzero(rng.random(len(value)) < model.slip_rate[expert])
+        value[slipped] = spec.slips.width[expert[slipped]] * rng.standard_cauchy(len(slipped))
+        yield units.expert_centre[expert] + units.expert_unit[expert] * value

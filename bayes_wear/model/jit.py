@@ -1,0 +1,25 @@
+"""How this package compiles its loops, and how it knows when compiled code is out of date."""
+
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+import numba
+
+# Every fast-math flag but those that assume away NaN and infinity, which the sampler relies on.
+FAST_MATH = {"arcp", "contract", "afn", "reassoc", "nsz"}
+
+jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
+
+_COMPILED_FROM = ("build", "coordinates", "factor", "moments", "native", "problem", "rows")
+
+
+@cache
+def source_digest() -> str:
+    """Hash the source of the density, and the versions of the libraries that translate it."""
+    folder = Path(__file__).parent
+    files = [folder / f"{name}.py" for name in _COMPILED_FROM] + sorted(folder.glob("terms/*.py"))
+    digest = sha256(b"".join(file.read_bytes() for file in files))
+    digest.update(" ".join(map(version, ("pymc", "pytensor", "numba"))).encode())
+    return digest.hexdigest()[:24]

@@ -1,0 +1,127 @@
+"""Compile the PyMC density once, to a C function that serves every panel and every process.
+
+The function finds a panel's arrays through a table of addresses, so it never needs the GIL and
+chains run on every core. Numba keeps its machine code on disk; loading that needs neither PyMC
+nor PyTensor.
+"""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.ccallback import CFunc
+from numba.core.errors import TypingError
+from platformdirs import user_cache_path
+
+from .coordinates import Coordinates
+from .jit import source_digest
+from .problem import Problem
+
+_DOUBLES = types.CPointer(types.double)
+_DENSITY_SIGNATURE = types.int64(types.uint64, _DOUBLES, _DOUBLES, _DOUBLES, types.voidptr)
+_COPY_SIGNATURE = types.int64(types.uint64, types.uint64, _DOUBLES, _DOUBLES, types.voidptr)
+
+_SOURCE = """\
+import math
+
+import numpy as np
+from numba import carray
+from nutpie.compile_pymc import address_as_void_pointer as pointer
+
+from bayes_wear.model.coordinates import Coordinates, pull_back, to_natural
+
+
+def evaluate(size, point_at, gradient_at, result_at, table_at):
+    table = carray(table_at, ({n_arrays}, 3), np.int64)
+    point, out = carray(point_at, size), carray(gradient_at, size)
+    coordinates = Coordinates({coordinates})
+    variables, log_jacobian, tape = to_natural(point, coordinates)
+    log_density, gradient = density(variables, {inputs})
+    pull_back(gradient, point, tape, coordinates, out)
+    result_at[0] = log_density.item() + log_jacobian
+    # nutpie counts a positive code as a divergence.
+    return 0 if math.isfinite(result_at[0] + out.sum()) else 3
+
+
+def copy(size, _, point_at, out_at, table_at):
+    for k in range(size):
+        out_at[k] = point_at[k]
+    return 0
+"""
+
+_loaded: dict[str, tuple[CFunc, CFunc]] = {}
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BAYES_WEAR_CACHE") or user_cache_path("bayes_wear"))
+
+
+class NativeDensity:
+    """The compiled density, bound to one problem's arrays."""
+
+    def __init__(
+        self, problem: Problem, coordinates: Coordinates, on_compile: Callable[[], None]
+    ) -> None:
+        # Holding the arrays keeps their addresses valid.
+        self.arrays = [np.ascontiguousarray(a) for a in (*coordinates, *problem.inputs().values())]
+        self.table = np.array([(a.ctypes.data, *a.shape, 0)[:3] for a in self.arrays], np.int64)
+        if source_digest() not in _loaded:
+            _loaded[source_digest()] = _load(problem, self.arrays, on_compile)
+        self.evaluate, self.copy = _loaded[source_digest()]
+
+    def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the log density and its gradient at a point of the sampler's space."""
+        buffers = np.array(point, float), np.empty(len(point)), np.empty(1)
+        function = self.evaluate.ctypes
+        pointers = [buffer.ctypes.data_as(function.argtypes[1]) for buffer in buffers]
+        function(len(point), *pointers, self.table.ctypes.data)
+        return float(buffers[2][0]), buffers[1]
+
+
+def _load(
+    problem: Problem, arrays: list[np.ndarray], on_compile: Callable[[], None]
+) -> tuple[CFunc, CFunc]:
+    module: Any = _entry_module(arrays)
+    compile_density = numba.cfunc(_DENSITY_SIGNATURE, cache=True, error_model="numpy")
+    try:
+        evaluate = compile_density(module.evaluate)
+    except TypingError:  # not in the cache, so Numba looked for `density` and found none
+        on_compile()
+        from .build import density_function
+
+        module.density = density_function(problem)
+        evaluate = compile_density(module.evaluate)
+    return evaluate, numba.cfunc(_COPY_SIGNATURE, cache=True)(module.copy)
+
+
+def _entry_module(arrays: list[np.ndarray]) -> ModuleType:
+    """Import the entry points from a real file, which Numba's disk cache needs."""
+    path = cache_folder() / f"bayes_wear_density_{source_digest()}.py"
+    if not path.exists():
+        views = [
+            f"carray(pointer(table[{k}, 0]), (table[{k}, 1], table[{k}, 2])[:{a.ndim}], "
+            f"np.{a.dtype.name})"
+            for k, a in enumerate(arrays)
+        ]
+        split = len(Coordinates._fields)
+        source = _SOURCE.format(
+            n_arrays=len(views),
+            coordinates=", ".join(views[:split]),
+            inputs=", ".join(views[split:]),
+        )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+            draft.write(source)
+        os.replace(draft.name, path)
+    spec: Any = spec_from_file_location(path.stem, path)
+    sys.modules[path.stem] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

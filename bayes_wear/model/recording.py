@@ -1,0 +1,58 @@
+"""Read from the labels' values how they were recorded: on what grid, and within what bounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+LEAST_PILE_SHARE = 0.05
+LEAST_PILE = 10
+MOST_LEVELS = 12
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Facts about a set of labels, in their own units."""
+
+    n_levels: int
+    step: float  # of the grid that holds nearly all of them, or 0
+    lower: float  # a value that is the least and is piled up, or -inf
+    upper: float
+    safe: np.ndarray  # on a coarse or piled scale, the range of its ordinary labels; else empty
+
+
+def recording_of(values: np.ndarray) -> Recording:
+    """Describe labels that are all in the same units."""
+    levels, counts = np.unique(values, return_counts=True)
+    common = levels[counts >= 0.01 * len(values)]
+    coarse = len(values) >= 3 * len(levels) and len(levels) <= MOST_LEVELS
+    safe = np.array([np.inf, -np.inf])
+    # Disagreement on such a scale is not Normal, but neither is it a slip.
+    if len(common) and (coarse or counts.max() > 0.25 * len(values) > LEAST_PILE):
+        low, high = min(common[0], np.quantile(values, 0.01)), np.quantile(values, 0.99)
+        low, high = max(low, 2 * common[0] - common[-1]), min(high, 2 * common[-1] - common[0])
+        high = max(high, common[-1])
+        safe = np.array([2 * low - high, 2 * high - low])
+    return Recording(
+        len(levels),
+        _step(levels, counts),
+        levels[0] if _piled(counts) else -np.inf,
+        levels[-1] if _piled(counts[::-1]) else np.inf,
+        safe,
+    )
+
+
+def _step(levels: np.ndarray, counts: np.ndarray) -> float:
+    if len(levels) < 2 or counts.sum() < 3 * len(levels):
+        return 0.0
+    step = float(np.quantile(np.diff(levels), 0.25, method="lower"))
+    steps = (levels - levels[counts.argmax()]) / step
+    on_grid = np.abs(steps - np.round(steps)) < 0.01
+    return step if counts[on_grid].sum() >= 0.99 * counts.sum() else 0.0
+
+
+def _piled(counts: np.ndarray) -> bool:
+    """Is the first level far commoner than each of the next few?"""
+    if len(counts) < 3 or counts[0] < max(LEAST_PILE, LEAST_PILE_SHARE * counts.sum()):
+        return False
+    beside = counts[1 : max(2, len(counts) // 4)].max()
+    return bool(counts[0] > 2 * beside + 3 * np.sqrt(beside))

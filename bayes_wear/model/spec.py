@@ -1,0 +1,111 @@
+"""Everything that fixes a model's posterior."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..data.encoding import FeatureEncoder
+from ..data.panel import Panel
+from .components import item_components
+from .design import Rotation
+from .factor import FactorModel
+from .families.intervals import Intervals, as_intervals
+from .families.slips import Slips, with_slips
+from .priors import Priors
+from .rows import Labels, Rows, lay_out
+from .start import Estimate
+from .units import Role, Units
+
+# Slips are sought as if z could stray this many times further, so that an unusual item whose
+# labels agree is never blamed on one of them.
+ITEM_LATITUDE = 3.0
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What was decided for one keyword of `ExpertModel`, and why."""
+
+    keyword: str
+    text: str
+    detected: bool = False  # the data, not the user, called for more than the plain model
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    """A panel with every choice made. Arrays are by expert unless they say otherwise."""
+
+    panel: Panel
+    priors: Priors
+    has_bias: bool
+    has_scale: bool
+    fixed_item_sd: float | None  # in standardised units
+    reference: int | None
+    units: Units
+    component: np.ndarray
+    rotation: Rotation
+    design: np.ndarray  # by item: the rotated features
+    has_learner: bool  # if so, the only feature is its out-of-fold prediction
+    start: Estimate
+    noise_floor: np.ndarray
+    group: np.ndarray
+    group_correlation: np.ndarray  # by group, as estimated for the start
+    repeat_sd: np.ndarray | None  # within a cell, as estimated for the start; None if no repeats
+    gold_start: np.ndarray  # intercept, slope and sd of gold on z; empty without gold
+    gold_units: np.ndarray  # its centre and unit
+    slips: Slips
+    intervals: Intervals
+    clip: np.ndarray  # the range of the true label, in the user's units
+    misfit: float  # unexplained residual correlation
+    evening: float  # the variance added to every expert's noise when labels are combined
+    choices: tuple[Choice, ...]
+
+    @property
+    def has_gold(self) -> bool:
+        return len(self.gold_start) > 0
+
+    @property
+    def informative(self) -> np.ndarray:
+        return self.units.role < Role.UNINFORMATIVE
+
+    @cached_property
+    def n_labels(self) -> np.ndarray:
+        return np.bincount(self.panel.expert_index, minlength=self.panel.n_experts)
+
+    @cached_property
+    def encoder(self) -> FeatureEncoder:
+        return FeatureEncoder.from_frame(self.panel.features)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return ["learner"] if self.has_learner else self.encoder.names
+
+    @cached_property
+    def labels(self) -> Labels:
+        """The panel's labels in standardised units, without gold."""
+        return self.units.standardise(raw_labels(self.panel, self.component, self.design))
+
+    @property
+    def gold(self) -> np.ndarray:
+        """The known true labels in standardised units."""
+        return (self.panel.gold - self.gold_units[0]) / self.gold_units[1]
+
+    def groups_of(self, model: FactorModel) -> np.ndarray:
+        """Extend ``group`` to the model's further experts, such as gold, who are in none."""
+        return np.r_[self.group, np.full(model.offset.shape[-1] - len(self.group), -1)]
+
+    def rows(self, labels: Labels, guess: FactorModel) -> tuple[Rows, np.ndarray]:
+        """Lay labels out with one case an item, seeking slips near the parameters ``guess``.
+
+        Also returns, for each label of the rows, its position in ``labels``.
+        """
+        rows = lay_out(labels, self.groups_of(guess), self.repeat_sd is not None)
+        guess = guess._replace(item_variance=ITEM_LATITUDE**2 * guess.item_variance)
+        return with_slips(as_intervals(rows, self.intervals), self.slips, guess)
+
+
+def raw_labels(panel: Panel, component: np.ndarray, design: np.ndarray) -> Labels:
+    """Return a panel's labels in the user's units."""
+    item, expert = panel.item_index, panel.expert_index
+    of_item = item_components(item, expert, component, panel.n_items)
+    return Labels(item, expert, panel.values, panel.replicate_index, design, of_item)

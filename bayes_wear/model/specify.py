@@ -1,0 +1,212 @@
+"""From a panel and the user's keywords to a specification."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..data.encoding import FeatureEncoder
+from ..data.names import show, show_all
+from ..data.panel import Panel
+from . import defaults, terms
+from .components import expert_components
+from .design import MOST_FEATURES, Rotation
+from .families.intervals import Intervals
+from .families.slips import Slips
+from .grouping import find_groups
+from .learner import cross_fit, learner_inputs
+from .moments import condition
+from .options import Options, expert_position
+from .recording import recording_of
+from .rows import Labels, lay_out
+from .spec import Spec, raw_labels
+from .start import Estimate, Settings, estimate
+from .survey import cell_means, repeats_previous, survey_items
+from .units import Role, Units, refined_units, rough_units
+
+
+def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
+    """Make every choice that the user left open."""
+    _check(panel)
+    encoder = FeatureEncoder.from_frame(panel.features)
+    if learner is None:
+        if len(encoder.names) > MOST_FEATURES:
+            raise ValueError(
+                f"A linear f takes at most {MOST_FEATURES:,} feature columns, counting each level "
+                f"of a category; got {len(encoder.names):,}. Pass learner= instead."
+            )
+        return _specify(panel, options, encoder.encode(panel.features))
+    if not encoder.names:
+        raise ValueError("learner= needs features, and this panel has none.")
+    target, weight = _consensus(_specify(panel, options, np.empty((panel.n_items, 0))))
+    learned = cross_fit(learner, learner_inputs(learner, encoder, panel.features), target, weight)
+    return replace(_specify(panel, options, learned[:, None]), has_learner=True)
+
+
+def _check(panel: Panel) -> None:
+    if not isinstance(panel, Panel):
+        raise TypeError(
+            f"ExpertModel takes a Panel; got {type(panel).__name__}. "
+            "Make one with Panel.from_wide, Panel.from_long or bayes_wear.read."
+        )
+    active = panel.experts[np.bincount(panel.expert_index, minlength=panel.n_experts) > 0]
+    if len(active) < 2:
+        raise ValueError(
+            f"The model needs labels from two experts or more; got them from {show_all(active)}. "
+            "With one expert, noise cannot be told from real differences between items."
+        )
+    if panel.values.min() == panel.values.max():
+        raise ValueError(f"Every label is {panel.values[0]:g}, so there is nothing to estimate.")
+
+
+def _specify(panel: Panel, options: Options, x: np.ndarray) -> Spec:
+    rotation, n_experts = Rotation.of(x), panel.n_experts
+    component = expert_components(panel.item_index, panel.expert_index, n_experts)
+    everything = raw_labels(panel, component, rotation.apply(x))
+    items = survey_items(everything, panel.gold)
+    survey = everything.of_items(items)
+    if survey.value.min() == survey.value.max():
+        items, survey = np.arange(panel.n_items), everything
+    cells, cell_size, cell_squares = cell_means(survey)
+
+    rough = rough_units(survey, n_experts)
+    plain = replace(rough.standardise(cells), design=cells.design[:, :0])
+    settings = _settings(options, rough, recording_of(survey.value).safe)
+    first_look, clean = estimate(plain, component, replace(settings, item_sd=None), steps=12)
+    detect = options.other_units == "auto" and options.bias and options.scale
+    units = refined_units(rough, plain, first_look, clean, detect)
+
+    recording = recording_of(survey.value[units.role[survey.expert] == Role.ORDINARY])
+    settings, cells = _settings(options, units, recording.safe), units.standardise(cells)
+    start, clean = estimate(cells, component, settings, steps=25)
+    trusted = cells.where(clean > 0.5)
+    informative = (units.role < Role.UNINFORMATIVE) & (
+        np.bincount(cells.expert, None, n_experts) > 0
+    )
+    given = options.groups_in(panel)
+    if given is not None:
+        informative |= given >= 0
+    grouping = find_groups(trusted, start, component, informative, settings, given)
+    start = grouping.estimate
+    gold_units, gold_start = _gold_line(trusted, start, panel.gold[items], units, options)
+
+    repeat_sd = None
+    if repeats_previous(everything).any():
+        squares = cell_squares / units.expert_unit[cells.expert] ** 2
+        start, repeat_sd = _with_repeats(start, cells.expert, clean, cell_size, squares)
+    exact = np.full(n_experts, np.inf)
+    spec = Spec(
+        panel=panel,
+        priors=options.priors,
+        has_bias=bool(options.bias),
+        has_scale=bool(options.scale),
+        fixed_item_sd=settings.item_sd,
+        reference=_reference(panel, options, units, component),
+        units=units,
+        component=component,
+        rotation=rotation,
+        design=everything.design,
+        has_learner=False,
+        start=start,
+        noise_floor=np.zeros(n_experts),
+        group=grouping.group,
+        group_correlation=grouping.correlation,
+        repeat_sd=repeat_sd,
+        gold_start=gold_start,
+        gold_units=gold_units,
+        slips=Slips(np.empty(0), settings.safe),
+        intervals=Intervals(np.zeros(n_experts), -exact, exact, 0.0, np.empty(0)),
+        clip=np.array([-np.inf, np.inf]),
+        misfit=grouping.pairs.misfit,
+        evening=0.0,
+        choices=(),
+    )
+    return defaults.choose(spec, options, recording, trusted)
+
+
+def _settings(options: Options, units: Units, safe: np.ndarray) -> Settings:
+    if options.heavy_tails != "auto":
+        safe = np.array([np.inf, -np.inf]) * (1 if options.heavy_tails else -1)
+    item_sd = None if options.item_sd is None else options.item_sd / units.unit
+    safe = (safe - units.centre) / units.unit
+    return Settings(options.priors, bool(options.bias), bool(options.scale), item_sd, safe)
+
+
+def _reference(panel: Panel, options: Options, units: Units, component: np.ndarray) -> int | None:
+    if options.reference is None:
+        return None
+    position = expert_position(panel, options.reference, "reference")
+    problems = {
+        "the gold already fixes the scale; drop one of the two": np.isfinite(panel.gold).any(),
+        "some experts share no item with that one, even through others": component.any(),
+        "that expert gave no label": position not in panel.expert_index,
+        "that expert's labels do not follow the items": units.role[position] >= Role.UNINFORMATIVE,
+    }
+    for problem, arises in problems.items():
+        if arises:
+            raise ValueError(f"reference={show(options.reference)} cannot be used: {problem}.")
+    return position
+
+
+def _with_repeats(
+    start: Estimate, expert: np.ndarray, clean: np.ndarray, size: np.ndarray, squares: np.ndarray
+) -> tuple[Estimate, np.ndarray]:
+    """Return the start with the noise of one label, not of a cell's mean, and the sd in a cell."""
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(expert, clean * values, len(start.noise_sd))
+
+    freedom, spread = total(size - 1), total(squares)
+    typical = (
+        spread.sum() / freedom.sum() if spread.sum() else 0.01 * np.median(start.noise_sd) ** 2
+    )
+    variance = (spread + 2 * typical) / (freedom + 2)
+    averaged_away = total(1 - 1 / size) / np.maximum(total(size > 0), 1e-9)
+    noise_sd = np.sqrt(start.noise_sd**2 + averaged_away * variance)
+    return replace(start, noise_sd=np.maximum(noise_sd, np.sqrt(variance))), np.sqrt(variance)
+
+
+def _gold_line(
+    labels: Labels, start: Estimate, gold: np.ndarray, units: Units, options: Options
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the gold's centre and unit, and its line on z: intercept, slope and residual sd."""
+    known, own = ~np.isnan(gold), np.array([units.centre, units.unit])
+    if not known.any():
+        return own, np.empty(0)
+    moments = condition(start.factor_model(), lay_out(labels, np.full(len(start.offset), -1)))
+    z, y = moments.mean[known], (gold[known] - units.centre) / units.unit
+    squares, product = np.sum((z - z.mean()) ** 2), np.sum((z - z.mean()) * (y - y.mean()))
+    # Gold may be in other units than all the experts, far outside the priors of its line.
+    stretch, centre = 1.0, 0.0
+    if len(y) >= 3 and y.std() > 0 and z.std() > 0:
+        clear = abs(np.corrcoef(z, y)[0, 1]) > np.tanh(4 / np.sqrt(max(len(y) - 3, 1)))
+        if (clear and not 1 / 3 < product / squares < 3) or y.std() > 4 * max(z.std(), 1):
+            stretch = np.copysign(y.std() / z.std(), product)
+    if abs(y.mean() - stretch * z.mean()) > 3 * abs(stretch):
+        centre = y.mean() - stretch * z.mean()
+    y, product = (y - centre) / stretch, product / stretch
+
+    sd = 0.3
+    for _ in range(3):
+        ridge = (sd / options.priors.gold_slope) ** 2
+        slope = (product + ridge) / (squares + ridge)
+        unexplained = np.sum((y - y.mean() - slope * (z - z.mean())) ** 2)
+        sd = np.sqrt((unexplained + 0.1 / len(y)) / len(y))
+    sd = np.sqrt(max(sd**2 - slope**2 * moments.variance[known].mean(), sd**2 / 9))
+    own = np.array([units.centre + units.unit * centre, units.unit * stretch])
+    return own, np.array([y.mean() - slope * z.mean(), slope, sd])
+
+
+def _consensus(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
+    """Return each item's weighted label at the start, in the user's units, and its weight."""
+    model = terms.starting_model(spec)
+    rows, _ = spec.rows(spec.labels, model)
+    moments = condition(model, rows)
+    precision, evidence = (
+        np.add.reduceat(moments.share * part, rows.case_start[:-1])
+        for part in (moments.precision, moments.evidence)
+    )
+    z = evidence / np.maximum(precision, 1e-300)
+    intercept, slope = spec.gold_start[:2] if spec.has_gold else (0, 1)
+    target = spec.gold_units[0] + spec.gold_units[1] * (intercept + slope * z)
+    return np.clip(target, *spec.clip), precision / (1 + model.item_variance * precision)

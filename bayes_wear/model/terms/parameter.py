@@ -1,0 +1,63 @@
+"""How a term declares a free variable: its prior, and how the sampler should move in it."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+
+class Link(IntEnum):
+    """The map from the sampler's coordinate to a variable."""
+
+    LINEAR = 0
+    # A standard deviation is linear where the data bound it above, and logarithmic near 0.
+    SOFTPLUS = 1
+    LOG_SOFTPLUS = 2
+    LOGISTIC = 3
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Marks a variable that is Normal between experts, with an unknown spread.
+
+    ``precision`` and ``centre`` name the variables that hold 1/spread² and the mean, which is 0
+    if None. ``weak`` experts are known mostly from the population.
+    """
+
+    precision: str
+    centre: str | None
+    prior_spread: float
+    weak: np.ndarray
+    component: np.ndarray
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A vector of free variables; one that is switched off has length 0.
+
+    ``family`` and ``arguments`` name a PyMC distribution; an argument that is a string is another
+    parameter. ``dim`` is None for a scalar. ``start`` and ``se`` roughly describe the posterior.
+    """
+
+    name: str
+    dim: str | None
+    family: str
+    arguments: dict[str, float | str]
+    start: np.ndarray
+    se: np.ndarray | float = 1.0
+    link: Link = Link.LINEAR
+    pool: Pool | None = None
+
+    def describe(self) -> str:
+        shown = (
+            f"{key}={value if isinstance(value, str) else format(value, '.3g')}"
+            for key, value in self.arguments.items()
+        )
+        dim = f"[{self.dim}]" if self.dim else ""
+        return f"{self.name}{dim} ~ {self.family}({', '.join(shown)})"
+
+
+def share(name: str, dim: str, start: np.ndarray, count: np.ndarray) -> Parameter:
+    """Declare fractions of a variance, each uniform beforehand and seen in ``count`` items."""
+    se = 2 * start * (1 - start) / np.sqrt(count / 4 + 1)
+    return Parameter(name, dim, "Beta", {"alpha": 1, "beta": 1}, start, se, Link.LOGISTIC)

@@ -1,0 +1,51 @@
+"""Errors that labels share: within a group of experts, within a cell, and on one occasion.
+
+Each takes a fraction of what is left of an expert's noise, so ``noise_sd`` stays the whole.
+"""
+
+from types import ModuleType
+
+import numpy as np
+
+from ..factor import FactorModel, Tensor, positions, spread_over
+from ..spec import Spec
+from .parameter import Parameter, share
+
+_FIELDS = ("group", "cell", "occasion")
+
+
+def parameters(spec: Spec) -> list[Parameter]:
+    members = spec.group >= 0
+    overlap = np.full(len(spec.group_correlation), np.inf)
+    np.minimum.at(overlap, spec.group[members], spec.n_labels[members])
+    cell = np.empty(0)
+    if spec.repeat_sd is not None:
+        cell = np.clip(1 - (spec.repeat_sd / spec.start.noise_sd) ** 2, 0.03, 0.995)
+    occasion = np.full(len(cell) * (spec.panel.replicate_index is not None), 0.5)
+    return [
+        share("group_share", "group", spec.group_correlation, overlap),
+        share("cell_share", "expert", cell, spec.n_labels[: len(cell)]),
+        share("occasion_share", "expert", occasion, spec.n_labels[: len(occasion)]),
+    ]
+
+
+def constants(spec: Spec) -> dict[str, np.ndarray]:
+    repeats = np.full(spec.panel.n_experts, spec.repeat_sd is not None)
+    return {
+        "group_at": spec.group,
+        "cell_at": positions(repeats),
+        "occasion_at": positions(repeats & (spec.panel.replicate_index is not None)),
+    }
+
+
+def edit(
+    model: FactorModel, values: dict[str, Tensor], known: dict[str, Tensor], xp: ModuleType
+) -> FactorModel:
+    for field in _FIELDS:
+        # The root comes first, since its slope at an absent share of 0 would be infinite.
+        root = xp.sqrt(values[f"{field}_share"])
+        root = spread_over(root, known[f"{field}_at"], model.variance, xp)
+        model = model._replace(
+            variance=model.variance * (1 - root**2), **{field: xp.sqrt(model.variance) * root}
+        )
+    return model

@@ -1,0 +1,85 @@
+"""Questions about particular items: which labels slipped, which to revisit, which group wins."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..data.names import show, show_all
+from ..model.moments import condition
+from ..model.rows import lay_out
+from .draws import Posterior
+from .intervals import summarise
+from .labels import slip_chances
+
+
+def expected_labels(posterior: Posterior, mean: np.ndarray) -> np.ndarray:
+    """Return what each label's expert would typically say, given the items' estimated labels."""
+    spec, model = posterior.spec, posterior.typical
+    shift, stretch, _ = (part[0] for part in posterior.gauge(model.take(None)))
+    z = ((mean - shift[spec.labels.component]) / stretch)[spec.panel.item_index]
+    j, units = spec.panel.expert_index, spec.units
+    return units.expert_centre[j] + units.expert_unit[j] * (model.offset[j] + model.loading[j] * z)
+
+
+def slips_table(posterior: Posterior, labels: pd.DataFrame, least: float) -> pd.DataFrame:
+    if not 0 < least <= 1:
+        raise ValueError(f"min_probability must be above 0 and at most 1; got {least!r}.")
+    table = posterior.spec.panel.to_long().assign(
+        expected=expected_labels(posterior, labels["mean"].to_numpy()),
+        probability=slip_chances(posterior),
+    )
+    table = table[table["probability"] >= least]
+    return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
+
+
+def review_table(posterior: Posterior, labels: pd.DataFrame, n: int) -> pd.DataFrame:
+    """Rank items by how uncertain they would be if their own disagreement set their noise."""
+    spec = posterior.spec
+    if n < 1:
+        raise ValueError(f"n must be at least 1; got {n!r}.")
+    model = posterior.typical
+    step = np.r_[spec.intervals.step, 0][: len(model.variance)]
+    # With a vague prior on z, only the labels' disagreement is left in the residuals.
+    model = model._replace(variance=model.variance + step**2 / 12, item_variance=np.array([1e4]))
+    rows = lay_out(spec.labels, spec.groups_of(model), spec.repeat_sd is not None)
+    score, item, expert = condition(model, rows, by_label=True).score, spec.labels.item, rows.expert
+    residual = spec.labels.value - model.offset[expert]
+    squares = np.maximum(np.bincount(item, score * residual, spec.panel.n_items), 0)
+    freedom = np.maximum(labels["n_labels"].to_numpy() - 1, 0)
+    table = labels.filter(regex="^(?!training)").assign(
+        p_agreement=np.where(freedom > 0, special.chdtrc(freedom, squares), np.nan),
+        priority=labels["sd"] * np.sqrt((4 + squares) / (4 + freedom)),
+    )
+    return table[np.isnan(spec.panel.gold)].nlargest(n, "priority")
+
+
+def group_means(
+    posterior: Posterior, labels: pd.DataFrame, by: pd.Series, ci_prob: float | None
+) -> pd.DataFrame:
+    """Return each group's mean true label, with its items taken as a sample from the group.
+
+    It averages training labels, since shrinkage towards f would pull the groups together.
+    """
+    code, names = pd.factorize(by.reindex(labels.index), sort=True)
+    if np.any(code < 0):
+        missing = show_all(labels.index[code < 0], 5)
+        raise ValueError(f"{show(by.name or 'by')} gives no group for the items {missing}.")
+    weight = labels["training_weight"].to_numpy()
+    value = np.nan_to_num(labels["training_label"].to_numpy())
+    size, total = np.bincount(code, weight > 0).astype(int), np.bincount(code, weight)
+    if not size.all():
+        raise ValueError(f"No item of the groups {show_all(names[size == 0], 5)} has a label.")
+    mean = np.bincount(code, weight * value) / total
+    squares = np.bincount(code, weight * (value - mean[code]) ** 2)
+    # Two items' worth of the common scatter keeps a very small group's interval sensible.
+    common = squares.sum() / np.sum(size - 1) if np.any(size > 1) else np.var(mean) * weight.mean()
+    se = np.sqrt((squares + 2 * common) / (size + 1) / total)
+
+    shift = posterior.gauge(posterior.model(posterior.thinned(1000))).shift[:, :1]
+    rng = np.random.default_rng(0)
+    doubt = np.resize(shift - shift.mean(), (4000, 1))
+    draws = mean + se * rng.standard_t(size + 1, (len(doubt), len(size))) + doubt
+    _, lower, upper = summarise("mean", draws, ci_prob).values()
+    best = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
+    table = {"n_items": size, "mean": mean, "lower": lower, "upper": upper, "p_highest": best}
+    return pd.DataFrame(table, names.rename(by.name)).sort_values("mean", ascending=False)
