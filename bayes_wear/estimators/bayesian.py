@@ -30,7 +30,7 @@ class BayesWEARRegressor(LearnerRegressor):
         For `ExpertModel.fit`, whose defaults they keep when None.
     progressbar : bool, default False
     random_state : int or RandomState, optional
-        Seeds the sampler and the cross-fitting.
+        Seeds the sampler.
 
     Attributes
     ----------

@@ -31,7 +31,6 @@ def compare(
     inner_cv: Any = 5,
     groups: Any = None,
     train_on_gold: bool = False,
-    encode: bool = True,
     n_jobs: int | None = None,
     progressbar: bool = True,
     random_seed: int | None = None,
@@ -47,7 +46,8 @@ def compare(
     estimators : dict of name to estimator, or a list
         Each is fitted as ``fit(X, Y)``, with Y items × experts, and predicts one value an item.
     panel : Panel
-        With features. Replicates are averaged.
+        With features. Replicates are averaged. Categorical features arrive as columns of 0 and 1,
+        unless the estimator holds an encoder of its own.
     cv : int, float, "loo", splitter or list of (train, test), default 10
         A number of shuffled folds, a share of items to hold out once, leave-one-out, `Bootstrap`
         or any scikit-learn splitter.
@@ -66,8 +66,6 @@ def compare(
         Items of one group stay on one side of a split.
     train_on_gold : bool, default False
         Pass the training items' gold to the estimators whose ``fit`` takes ``gold``.
-    encode : bool, default True
-        Give estimators categorical features as columns of 0 and 1. If false, they get them as is.
     n_jobs : int, optional
         Workers for joblib.
     progressbar : bool, default True
@@ -97,7 +95,6 @@ def compare(
         metric=metric,
         against=against,
         train_on_gold=train_on_gold,
-        encode=encode,
     )
     seed = int(np.random.default_rng(random_seed).integers(2**31))
     splitter = as_splitter(cv, grouped=groups is not None, random_seed=seed)
@@ -107,8 +104,11 @@ def compare(
     # The .632 estimate also needs the error on the very items that were trained on.
     runs = [*splits, (items, items)] if isinstance(splitter, Bootstrap) else splits
 
+    trials = {name: trial.prepared_for(each) for name, each in candidates.items()}
     jobs = (
-        delayed(_run_candidate)(trial, name, each, grids.get(name), inner_splitter, split, target)
+        delayed(_run_candidate)(
+            trials[name], name, each, grids.get(name), inner_splitter, split, target
+        )
         for split, target in ((split, trial.target(*split)) for split in runs)
         for name, each in candidates.items()
     )
@@ -164,8 +164,8 @@ def _named(estimators: Any) -> dict[Hashable, Any]:
     if not named:
         raise ValueError("estimators is empty.")
     for name, each in named.items():
-        if not (hasattr(each, "fit") and hasattr(each, "predict")):
-            raise TypeError(f"The estimator {show(name)} must have fit and predict; got {each!r}.")
+        if isinstance(each, type) or not (hasattr(each, "fit") and hasattr(each, "predict")):
+            raise TypeError(f"The estimator {show(name)} must be a regressor; got {each!r}.")
     return named
 
 

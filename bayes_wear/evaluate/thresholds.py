@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,14 @@ from sklearn.metrics import roc_curve
 
 from ..data.align import aligned_gold
 from ..data.names import show, show_all
+from ..posterior.intervals import tails
 from .classification import check_costs, classification_metrics
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from ..data.panel import Panel
+    from ..fit import Fit
 
 # Draws of the true labels are taken in batches of about this many numbers.
 _BATCH_SIZE = 10_000_000
@@ -105,7 +109,7 @@ class ThresholdDecisions:
 
 
 def threshold_decisions(
-    fit: Any,
+    fit: "Fit",
     threshold: float,
     *,
     false_positive_cost: float = 1.0,
@@ -150,11 +154,11 @@ def threshold_decisions(
     )
 
     if gold is None:
-        tails = _tail_probabilities(ci_prob)
+        quantiles = dict(zip(["lower", "upper"], tails(ci_prob), strict=True))
         positive = probability
         batches = _posterior_answers(fit, threshold, n_draws, random_seed)
     else:
-        tails = {}
+        quantiles = {}
         known = _unseen_gold(gold, fit.panel)
         positive = pd.Series(np.where(np.isnan(known), np.nan, known > threshold), labels.index)
         batches = iter([(known > threshold)[None]])
@@ -176,7 +180,7 @@ def threshold_decisions(
         for answers in batches
     ]
     table = pd.DataFrame(
-        [_summarise(pd.concat(each), tails) for each in zip(*by_batch, strict=True)]
+        [_summarise(pd.concat(each), quantiles) for each in zip(*by_batch, strict=True)]
     )
     table.insert(0, "n_items", [len(rows) for rows in judged])
     return ThresholdDecisions(
@@ -190,7 +194,7 @@ def threshold_decisions(
     )
 
 
-def _unseen_gold(gold: pd.Series, panel: Any) -> np.ndarray:
+def _unseen_gold(gold: pd.Series, panel: "Panel") -> np.ndarray:
     known = aligned_gold(gold, panel.items)
     if np.isnan(known).all():
         raise ValueError("gold has no values.")
@@ -204,7 +208,7 @@ def _unseen_gold(gold: pd.Series, panel: Any) -> np.ndarray:
 
 
 def _posterior_answers(
-    fit: Any, threshold: float, n_draws: int, random_seed: int | None
+    fit: "Fit", threshold: float, n_draws: int, random_seed: int | None
 ) -> Iterator[np.ndarray]:
     if n_draws < 2:
         raise ValueError(f"n_draws must be at least 2; got {n_draws!r}.")
@@ -215,21 +219,11 @@ def _posterior_answers(
         yield fit.sample_labels(size, random_seed=int(rng.integers(2**31))) > threshold
 
 
-def _tail_probabilities(ci_prob: float | None) -> dict[str, float]:
-    if ci_prob is None:
-        from arviz_base import rcParams
-
-        ci_prob = float(rcParams["stats.ci_prob"])
-    if not 0 < ci_prob < 1:
-        raise ValueError(f"ci_prob must be between 0 and 1; got {ci_prob!r}.")
-    return {"lower": (1 - ci_prob) / 2, "upper": (1 + ci_prob) / 2}
-
-
-def _summarise(by_draw: pd.DataFrame, tails: dict[str, float]) -> dict[str, float]:
+def _summarise(by_draw: pd.DataFrame, quantiles: dict[str, float]) -> dict[str, float]:
     """Give each metric's mean and interval over the draws in which it is defined."""
-    means, bounds = by_draw.mean(), by_draw.astype(float).quantile(list(tails.values()))
+    means, bounds = by_draw.mean(), by_draw.astype(float).quantile(list(quantiles.values()))
     summary = {}
     for name in by_draw:
         summary[name] = means[name]
-        summary |= {f"{name}_{side}": bounds.at[tail, name] for side, tail in tails.items()}
+        summary |= {f"{name}_{side}": bounds.at[tail, name] for side, tail in quantiles.items()}
     return summary

@@ -14,6 +14,7 @@ from ..classical.common_target import Target, calibrate
 from ..data.encoding import FeatureEncoder
 from ..data.names import show_all
 from ..data.panel import Panel
+from ..model.learner import learner_inputs
 from .splitters import Split, split_items
 
 METRICS = ("mse", "rmse", "mae")
@@ -62,7 +63,6 @@ class Trial:
         metric: str,
         against: str | None,
         train_on_gold: bool,
-        encode: bool,
     ) -> Self:
         """Check the arguments, which are those of `compare`."""
         if not isinstance(panel, Panel):
@@ -87,7 +87,7 @@ class Trial:
                 "errors. Without gold, use 'mse' or 'rmse'."
             )
         return cls(
-            _learner_features(panel.features, encode),
+            panel.features,
             panel.to_wide(),
             panel.gold,
             _groups_by_position(groups, panel.items),
@@ -95,6 +95,11 @@ class Trial:
             against,
             train_on_gold,
         )
+
+    def prepared_for(self, estimator: Any) -> Self:
+        """Return the trial with its features in the form that `estimator` takes."""
+        encoder = FeatureEncoder.from_frame(self.features)
+        return replace(self, features=learner_inputs(estimator, encoder, self.features))
 
     def splits(self, splitter: Any, items: np.ndarray) -> list[Split]:
         """Split `items`, leaving out, with a warning, any split that has nothing to score."""
@@ -166,15 +171,6 @@ class Trial:
             score = float(np.sqrt(max(score, 0)))
             deviations = deviations / (2 * score) if score else np.zeros_like(deviations)
         return Outcome(score, score + deviations, target.average(target.noise))
-
-
-def _learner_features(features: pd.DataFrame, encode: bool) -> Any:
-    if all(isinstance(dtype, pd.SparseDtype) for dtype in features.dtypes):
-        return features.sparse.to_coo().tocsr()
-    encoder = FeatureEncoder.from_frame(features)
-    if encode and encoder.has_categories:
-        return pd.DataFrame(encoder.encode(features), features.index, encoder.names)
-    return features
 
 
 def _groups_by_position(groups: Any, items: pd.Index) -> np.ndarray | None:

@@ -20,6 +20,7 @@ from sklearn.model_selection import (
     cross_val_score,
     cross_validate,
 )
+from sklearn.preprocessing import OneHotEncoder
 
 import bayes_wear as bw
 from bayes_wear.evaluate.trial import Trial
@@ -46,6 +47,9 @@ def spy():
     calls = []
 
     class Spy(BaseEstimator):
+        def __init__(self, step=None):
+            self.step = step
+
         def fit(self, X, Y, gold=None):
             calls.append((X, Y, gold))
 
@@ -136,7 +140,7 @@ def test_one_split_is_tested_over_its_items():
 
 def test_an_items_target_depends_on_no_other_test_item():
     options = {"groups": None, "metric": "mse", "against": None}
-    trial = Trial.from_panel(PANEL, train_on_gold=False, encode=True, **options)
+    trial = Trial.from_panel(PANEL, train_on_gold=False, **options)
     changed = trial.labels.copy()
     changed.iloc[31:] *= [5, 1, -1]
     split = np.arange(30), np.arange(30, 40)
@@ -166,9 +170,9 @@ def test_features_arrive_encoded_raw_or_sparse():
     estimator, calls = spy()
     sites = bw.Panel.from_arrays(Y, pd.DataFrame({"site": ["north", "south"] * 20}))
     compare(estimator, sites, cv=0.5)
-    compare(estimator, sites, cv=0.5, encode=False)
+    compare(type(estimator)(OneHotEncoder()), sites, cv=0.5)
     compare(estimator, bw.Panel.from_arrays(Y, sparse.csr_array(X)), cv=0.5)
-    assert calls[0][0].columns.tolist() == ["site[north]", "site[south]"]
+    assert_allclose(calls[0][0], np.eye(2)[calls[0][1].index % 2])
     assert calls[1][0].columns.tolist() == ["site"]
     assert_allclose(calls[2][0].toarray(), X[calls[2][1].index])
 
