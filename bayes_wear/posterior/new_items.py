@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from ..data.names import locate, show
 from ..data.panel import Panel
 from ..model.components import item_components
-from ..model.factor import N_EXPERT_FIELDS, FactorModel
+from ..model.factor import FactorModel
 from ..model.rows import Labels
 from ..model.survey import repeats_previous
 from ..model.terms.slipping import LOG_ODDS_SD
@@ -68,7 +68,7 @@ def _with_unseen(
         population_mean(model.offset) + deviation("bias"),
         population_mean(model.loading) + deviation("scale"),
         variance * (1 - lasting),
-        *model[N_EXPERT_FIELDS:],
+        *model[-3:],
     )._replace(
         cell=np.sqrt(variance * lasting),
         slip_rate=spec.slips.possible
