@@ -15,13 +15,14 @@ def compress(rows: Rows) -> Rows:
     Normal items with the same experts enter only through the cross-products of [1, x, y], so
     any square root of that matrix can stand for them. Other items merge when they are identical.
     """
-    pattern, _ = pd.factorize(_fingerprints(rows))
+    is_normal = _is_normal(rows)
+    pattern, _ = pd.factorize(_fingerprints(rows, is_normal), size_hint=1024)
     members = np.bincount(pattern)
     example = np.empty(len(members), np.int64)
     example[pattern] = np.arange(len(pattern))
     first_row = rows.case_start[example]
     width = 1 + rows.design.shape[1] + rows.row_start[first_row + 1] - rows.row_start[first_row]
-    normal = _is_normal(rows, example)
+    normal = is_normal[example]
     squeezed = normal & (members > width)
 
     others = rows.take_cases(example[~normal])._replace(case_weight=members[~normal].astype(float))
@@ -52,23 +53,13 @@ def _by_length(rows: Rows) -> Rows:
     return rows.take_cases(np.argsort(np.diff(rows.row_start[rows.case_start]), kind="stable"))
 
 
-@jit
-def _is_normal(rows: Rows, cases: np.ndarray) -> np.ndarray:
-    normal = np.empty(len(cases), np.bool_)
-    for k, case in enumerate(cases):
-        normal[k] = _one_row_of_points(rows.case_start, rows.row_start, rows.kind, case)
+def _is_normal(rows: Rows) -> np.ndarray:
+    """Mark the cases that are one ordinary row of points."""
+    normal = np.diff(rows.case_start) == 1
+    odd_labels = np.searchsorted(rows.row_start, np.flatnonzero(rows.kind != POINT), "right") - 1
+    odd_rows = np.r_[odd_labels, np.flatnonzero(rows.hard)]
+    normal[np.searchsorted(rows.case_start, odd_rows, "right") - 1] = False
     return normal
-
-
-@jit
-def _one_row_of_points(
-    case_start: np.ndarray, row_start: np.ndarray, kind: np.ndarray, case: int
-) -> bool:
-    row = case_start[case]
-    points = case_start[case + 1] == row + 1
-    for at in range(row_start[row], row_start[row + 1]):
-        points &= kind[at] == POINT
-    return points
 
 
 @jit
@@ -78,16 +69,17 @@ def _stir(state: np.uint64, word: int) -> np.uint64:
 
 
 @jit
-def _fingerprints(rows: Rows) -> np.ndarray:
+def _fingerprints(rows: Rows, is_normal: np.ndarray) -> np.ndarray:
     """Hash each case's layout and, unless it is Normal, its numbers too."""
     case_start, row_start, kind, factor = rows.case_start, rows.row_start, rows.kind, rows.factor
-    expert, component = rows.expert, rows.component
+    expert, component, hard = rows.expert, rows.component, rows.hard
     value, design = rows.value.view(np.int64), rows.design.view(np.int64)
     prints = np.empty(len(rows.case_weight), np.uint64)
     for case in range(len(prints)):
-        normal = _one_row_of_points(case_start, row_start, kind, case)
+        normal = is_normal[case]
         state = _stir(np.uint64(normal), component[case_start[case]] << 1)
         for row in range(case_start[case], case_start[case + 1]):
+            state = _stir(state, hard[row])
             for at in range(row_start[row], row_start[row + 1]):
                 state = _stir(state, expert[at])
                 for slot in range(3 if len(factor) else 0):

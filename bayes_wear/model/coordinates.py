@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from .jit import jit
-from .priors import SPREAD_DF
 from .rows import starts
 from .terms.parameter import Link, Parameter
 
@@ -22,7 +21,7 @@ KNEE = 0.25
 
 
 class Coordinates(NamedTuple):
-    """Arrays by variable, except for the last three."""
+    """Arrays by variable, up to ``pools``."""
 
     link: np.ndarray
     shift: np.ndarray
@@ -32,6 +31,8 @@ class Coordinates(NamedTuple):
     direction: np.ndarray  # the unit vector along which a segment's experts all move together
     pools: np.ndarray  # by population: first, stop, precision's place, centre's place or -1
     prior_squares: np.ndarray  # by population
+    freedom: np.ndarray  # by population: the prior's, and the well-known experts'
+    spread_power: np.ndarray  # by population: the spread's power in the Jacobian
     segment_size: np.ndarray  # by segment
 
 
@@ -40,7 +41,7 @@ def coordinates_of(parameters: list[Parameter]) -> Coordinates:
     place = {parameter.name: end for parameter, end in zip(parameters, ends, strict=False)}
     link, shift, scale, knee = np.concatenate([_linked(p) for p in parameters], axis=1)
     segment, direction = np.full(ends[-1], -1), np.zeros(ends[-1])
-    pools, squares = [], []
+    pools, squares, freedom, power = [], [], [], []
     for parameter, first, stop in zip(parameters, ends[:-1], ends[1:], strict=True):
         if (pool := parameter.pool) is None or first == stop:
             continue
@@ -51,11 +52,14 @@ def coordinates_of(parameters: list[Parameter]) -> Coordinates:
             inverse = 1 / scale[known]
             direction[known] = inverse / np.sqrt(np.bincount(own, inverse**2))[own]
         pools.append([first, stop, place[pool.precision], place.get(pool.centre or "", -1)])
-        squares.append(SPREAD_DF * pool.prior_spread**2)
+        squares.append(pool.prior_freedom * pool.prior_spread**2)
+        contrasts = len(known) - len(np.unique(own))
+        freedom.append(float(pool.prior_freedom + contrasts))
+        power.append(stop - first - contrasts - 2.0)
     sizes = np.bincount(segment[segment >= 0])
     return Coordinates(
         link.astype(np.int64), *map(np.ascontiguousarray, (shift, scale, knee)),
-        segment, direction, np.array(pools), np.array(squares), sizes,
+        segment, direction, *map(np.array, (pools, squares, freedom, power)), sizes,
     )  # fmt: skip
 
 
@@ -108,14 +112,14 @@ def to_natural(point: np.ndarray, c: Coordinates) -> tuple[np.ndarray, float, np
 
     for pool in range(len(c.pools)):
         first, stop, precision_at, centre_at = c.pools[pool]
-        squares, freedom = c.prior_squares[pool], _freedom(c, first, stop)
+        squares, freedom = c.prior_squares[pool], c.freedom[pool]
         for k in range(first, stop):
             if segment[k] >= 0:
                 gap[k] = x[k] - mean[segment[k]]
                 squares += gap[k] ** 2
         spread = math.sqrt(squares / freedom) * math.exp(point[precision_at] / (2 * freedom) ** 0.5)
         x[precision_at], tape[5, pool], tape[6, pool] = spread**-2, spread, squares
-        log_jacobian += (stop - first + SPREAD_DF - freedom - 2) * math.log(spread)
+        log_jacobian += c.spread_power[pool] * math.log(spread)
         centre = 0.0
         if centre_at >= 0:  # only the noise has one, and it is segment 0
             lift[0] = point[centre_at]
@@ -140,9 +144,8 @@ def pull_back(
         out[k] = gradient[k] * slope[k] + bend[k]
     for pool in range(len(c.pools)):
         first, stop, precision_at, centre_at = c.pools[pool]
-        spread, squares, freedom = tape[5, pool], tape[6, pool], _freedom(c, first, stop)
-        by_log_spread = stop - first + SPREAD_DF - freedom - 2.0
-        by_log_spread -= 2 * gradient[precision_at] / spread**2
+        spread, squares, freedom = tape[5, pool], tape[6, pool], c.freedom[pool]
+        by_log_spread = c.spread_power[pool] - 2 * gradient[precision_at] / spread**2
         for k in range(first, stop):
             if segment[k] < 0:
                 out[k] = gradient[k] * spread
@@ -170,16 +173,6 @@ def pull_back(
             if s >= 0:
                 by_lift = by_centre[s] * spread / math.sqrt(c.segment_size[s])
                 out[k] += c.direction[k] * (by_lift - along[s])
-
-
-@jit
-def _freedom(c: Coordinates, first: int, stop: int) -> float:
-    """The prior's degrees of freedom, plus the well-known experts, less one for each segment."""
-    freedom = float(SPREAD_DF)
-    for k in range(first, stop):
-        if c.segment[k] >= 0:
-            freedom += 1 - 1 / c.segment_size[c.segment[k]]
-    return freedom
 
 
 @jit

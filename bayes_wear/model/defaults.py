@@ -84,7 +84,7 @@ def _choose_recording(
                 "is in a group."
             )
 
-    floor = np.where(spec.group >= 0, 0.1, 0.01) * start.noise_sd
+    floor = np.maximum(np.where(spec.group >= 0, 0.1, 0.01) * start.noise_sd, spec.tie_gap)
     if spec.repeat_sd is not None:
         floor = np.minimum(np.maximum(floor, 0.03 * start.noise_sd), spec.repeat_sd / 2)
     floor = np.where(units.role == Role.CONSTANT, 0.9 * np.median(start.noise_sd), floor)
@@ -131,6 +131,12 @@ def _step(
     asked = options.rounding
     if asked == "auto":
         judged = eligible & (spec.n_labels >= 20)
+        if spec.tie_gap:
+            gap = spec.tie_gap * spec.units.unit
+            text = (
+                f"Most experts often tie exactly, so none is credited with noise below {gap:.2g}."
+            )
+            return 0.0, Choice("rounding", text, True)
         if not recording.step or recording.n_levels < 3:
             return 0.0, Choice("rounding", "Off: the labels lie on no coarse grid.")
         noise = spec.start.noise_sd[judged] * spec.units.unit / recording.step

@@ -14,7 +14,8 @@ class FactorModel(NamedTuple):
 
     ``y_j = offset_j + loading_j z + group_j u_g + cell_j u_j + occasion_j u_r + noise_j``, where
     ``z ~ Normal(intercept + x · coef, item_variance)``, each u is standard Normal and the noise
-    has ``variance``. With probability ``slip_rate`` a label is replaced by a slip.
+    has ``variance``. With probability ``slip_rate`` a label is replaced by a slip. With
+    probability ``hard_rate`` the item is hard instead, and each label has ``hard_variance`` more.
 
     The first seven fields have one entry an expert, and one more for gold if there is any.
     Every field may have leading axes for draws.
@@ -27,6 +28,8 @@ class FactorModel(NamedTuple):
     cell: Tensor
     occasion: Tensor
     slip_rate: Tensor
+    hard_rate: Tensor
+    hard_variance: Tensor
     item_variance: Tensor
     intercept: Tensor
     coef: Tensor
@@ -42,10 +45,8 @@ class FactorModel(NamedTuple):
         coef: Tensor,
     ) -> "FactorModel":
         """Return the model in which experts share nothing but z, and never slip."""
-        zero = 0 * offset
-        return cls(
-            offset, loading, variance, zero, zero, zero, zero, item_variance, intercept, coef
-        )
+        by_expert = (offset, loading, variance, *[0 * offset] * 4)
+        return cls(*by_expert, *[0 * item_variance] * 2, item_variance, intercept, coef)
 
     @property
     def noise_variance(self) -> Tensor:
@@ -75,7 +76,7 @@ class FactorModel(NamedTuple):
         return FactorModel(*(field.mean(axis=0) for field in self))
 
 
-N_EXPERT_FIELDS = FactorModel._fields.index("item_variance")
+N_EXPERT_FIELDS = FactorModel._fields.index("hard_rate")
 
 
 def spread_over(values: Tensor, position: Tensor, like: Tensor, xp: ModuleType) -> Tensor:

@@ -31,8 +31,10 @@ def generate(spec: Spec, models: FactorModel, rng: np.random.Generator) -> Itera
                 value += loading[expert] * np.where(
                     factor < 0, alone, common[first_factor[item] + factor]
                 )
+        hard = (rng.random(labels.n_items) < model.hard_rate)[item]
+        value[hard] += rng.normal(0, np.sqrt(model.hard_variance), hard.sum())
         if spec.intervals.applies.any():
             value = spec.intervals.record(expert, value)
-        slipped = np.flatnonzero(rng.random(len(value)) < model.slip_rate[expert])
+        slipped = np.flatnonzero(~hard & (rng.random(len(value)) < model.slip_rate[expert]))
         value[slipped] = spec.slips.width[expert[slipped]] * rng.standard_cauchy(len(slipped))
         yield units.expert_centre[expert] + units.expert_unit[expert] * value

@@ -11,6 +11,7 @@ import numba
 FAST_MATH = {"arcp", "contract", "afn", "reassoc", "nsz"}
 
 jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
+inlined = numba.njit(forceinline=True, error_model="numpy", fastmath=FAST_MATH)
 
 _COMPILED_FROM = ("build", "coordinates", "factor", "moments", "native", "problem", "rows")
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .factor import N_EXPERT_FIELDS, FactorModel
-from .jit import jit
+from .jit import inlined, jit
 from .rows import POINT, SLIP, Rows
 
 LOG_2PI = math.log(2 * math.pi)
@@ -60,80 +60,75 @@ def log_likelihood(packed: np.ndarray, rows: Rows) -> tuple[float, np.ndarray]:
 def walk(
     packed: np.ndarray, rows: Rows, gradient: np.ndarray, per_row: np.ndarray, per_label: np.ndarray
 ) -> float:
-    """Return the total log density, and fill those of the three outputs that are not empty."""
-    case_start, case_weight, row_start, ones, counts, component, n_factors, design = rows[:8]
-    expert, value, kind, factor, interval_expert, interval_ends, nodes, grouped = rows[8:]
-    n_experts, n_features = len(grouped), design.shape[1]
-    tau_at = N_EXPERT_FIELDS * n_experts
-    coef_at = len(packed) - n_features
-    table = packed[:tau_at].reshape((N_EXPERT_FIELDS, n_experts))
-    tau2, coef = packed[tau_at], packed[coef_at:]
-    slopes = np.zeros((N_EXPERT_FIELDS, n_experts))
-    coef_slope = np.zeros(n_features)
+    """Return the total log density, and fill those of the three outputs that are not empty.
 
-    # One expert's numbers lie side by side, since a crowd's labels visit experts at random.
-    own = np.empty((n_experts, 4))  # offset, loading, precision, log normaliser
-    sums = np.zeros((n_experts, 4))  # slopes for offset, loading and variance; clean labels
-    for j in range(n_experts):
-        noise = table[VARIANCE, j]
-        for slot in range(3):
-            noise += table[GROUP + slot, j] ** 2
-        own[j, 0], own[j, 1], own[j, 2] = table[OFFSET, j], table[LOADING, j], 1 / noise
-        own[j, 3] = math.log1p(-table[SLIP_RATE, j]) - 0.5 * (LOG_2PI + math.log(noise))
+    It is one long loop because each call that takes arrays would cost more than a short row does.
+    """
+    case_start, case_weight, row_start, ones, counts, component, n_factors, hard, design = rows[:9]
+    expert, value, kind, factor, interval_expert, interval_ends, nodes, grouped = rows[9:]
+    n_experts, n_features = len(grouped), design.shape[1]
+    hard_at = N_EXPERT_FIELDS * n_experts
+    tau_at, coef_at = hard_at + 2, len(packed) - n_features
+    table = packed[:hard_at].reshape((N_EXPERT_FIELDS, n_experts))
+    hard_rate, tau2, coef = packed[hard_at], packed[tau_at], packed[coef_at:]
+    log_rates = math.log1p(-hard_rate), math.log(hard_rate) if hard_rate > 0 else 0.0
+    own = _own_numbers(table, packed[hard_at + 1])
     chance, chance_slopes = _interval_chances(own, interval_expert, interval_ends, nodes)
-    mass = np.zeros(chance.shape)  # posterior mass of each interval's labels at each node
 
     widest, most_rows, most_factors = 0, 0, 0
     for row in range(len(ones)):
-        widest = max(widest, row_start[row + 1] - row_start[row])
         most_factors = max(most_factors, n_factors[row])
     for case in range(len(case_weight)):
         most_rows = max(most_rows, case_start[case + 1] - case_start[case])
-    # For each label of a row: r, D⁻¹r, D⁻¹b, diag D⁻¹, and scratch for three shared factors.
-    work = np.empty((7, widest))
-    inverse = np.empty((most_factors, most_factors + 2))
-    tilted = np.empty(len(nodes))
-    row_density = np.empty(most_rows)
-    wants_gradient = len(gradient) > 0
+        widest = max(widest, row_start[case_start[case + 1]] - row_start[case_start[case]])
+    # For each label of a case: r, D⁻¹r, D⁻¹b, diag D⁻¹, and its three entries of D⁻¹Λ.
+    work = np.empty((widest, 7))
+    # For each row of a case, what its gradient needs once the rows' shares are known.
+    kept, windows = np.empty((most_rows, 6)), np.zeros((most_rows, 2), np.int64)
+    inverse = np.empty((most_rows * most_factors, most_factors + 2))
+    tilted = np.empty((most_rows, len(nodes)))
 
-    total = 0.0
+    sums = np.zeros((len(own), 4))  # slopes for offset, loading and variance; clean labels
+    slopes, coef_slope = np.zeros((N_EXPERT_FIELDS, n_experts)), np.zeros(n_features)
+    mass = np.zeros(chance.shape)  # posterior mass of each interval's labels at each node
+    total, n_hard, n_easy, tau_total = 0.0, 0.0, 0.0, 0.0
     for case in range(len(case_weight)):
         first, n_rows = case_start[case], case_start[case + 1] - case_start[case]
-        case_density = 0.0
-        # A mixture's gradient needs its rows' shares, so it takes a second pass.
-        for visit in range(2 * n_rows if n_rows > 1 and wants_gradient else n_rows):
-            row = first + (visit if visit < n_rows else visit - n_rows)
+        origin, largest = row_start[first], -math.inf
+        for guess in range(n_rows):
+            row = first + guess
             begin, size = row_start[row], row_start[row + 1] - row_start[row]
-            one, count = ones[row], counts[row]
+            # Unsigned indices spare Numba its check for negative ones.
+            labels, back = range(np.uint64(begin), np.uint64(begin + size)), np.uint64(origin)
+            one, count, twin = ones[row], counts[row], np.uint64(hard[row] * n_experts)
             prior_mean = one * packed[tau_at + 1 + component[row]]
             for k in range(n_features):
                 prior_mean += design[row, k] * coef[k]
 
-            precision, evidence, normaliser, density = 0.0, 0.0, 0.0, 0.0
-            has_intervals = False
-            for k in range(size):
-                # Unsigned indices spare Numba its check for negative ones.
-                at, place = np.uint64(begin + k), np.uint64(k)
-                j = expert[at]
+            precision, evidence, density, has_intervals = 0.0, 0.0, 0.0, False
+            normaliser = log_rates[1] if hard[row] else log_rates[0]
+            for at in labels:
+                j, place = expert[at] + twin, at - back
+                residual, weight = 0.0, 0.0
                 if kind[at] == POINT:
                     residual = value[at] - one * own[j, 0] - own[j, 1] * prior_mean
-                    pull = own[j, 2] * own[j, 1]
-                    work[0, place], work[1, place] = residual, own[j, 2] * residual
-                    work[2, place], work[3, place] = pull, own[j, 2]
-                    precision += pull * own[j, 1]
-                    evidence += pull * residual
+                    weight = own[j, 2]
                     normaliser += own[j, 3]
+                elif kind[at] == SLIP:
+                    density += own[j, 4] + value[at]
                 else:
-                    work[0, place], work[1, place], work[2, place], work[3, place] = 0, 0, 0, 0
-                    if kind[at] == SLIP:
-                        density += math.log(table[SLIP_RATE, j]) + value[at]
-                    else:
-                        density += math.log1p(-table[SLIP_RATE, j])
-                        has_intervals = True
+                    density += own[j, 5]
+                    has_intervals = True
+                pull = weight * own[j, 1]
+                work[place, 0], work[place, 1] = residual, weight * residual
+                work[place, 2], work[place, 3] = pull, weight
+                precision += pull * own[j, 1]
+                evidence += pull * residual
             if n_factors[row]:
                 precision, evidence, log_ratio = _share_noise(
-                    table, expert, factor, begin, size, n_factors[row], work, inverse
-                )
+                    table, expert, factor, begin, size, origin,
+                    work, inverse, guess * most_factors, n_factors[row],
+                )  # fmt: skip
                 normaliser -= 0.5 * log_ratio
 
             shrink = 1 / (1 + tau2 * precision)
@@ -141,76 +136,83 @@ def walk(
             shift, variance = tau2 * mean_slope, tau2 * shrink
             # Summing what z leaves unexplained avoids cancellation when an expert is precise.
             distance = shift * mean_slope
-            for k in range(size):
-                at, place = np.uint64(begin + k), np.uint64(k)
-                left = work[0, place] - own[expert[at], 1] * shift
-                distance += (work[1, place] - work[2, place] * shift) * left
+            for at in labels:
+                left = work[at - back, 0] - own[expert[at], 1] * shift
+                distance += (work[at - back, 1] - work[at - back, 2] * shift) * left
             density += count * (normaliser + 0.5 * math.log(shrink)) - 0.5 * distance
             tau_slope = 0.5 * (mean_slope**2 - count * precision * shrink)
 
-            low, high = 0, 0
+            windows[guess, 1] = 0
             if has_intervals:
-                low, high, log_chance, moved, tilted_variance = _tilt(
-                    prior_mean + shift, variance, chance, nodes, kind, begin, size, tilted
+                windows[guess, 0], windows[guess, 1], log_chance, moved, narrowed = _tilt(
+                    prior_mean + shift, variance, chance, nodes, kind, begin, size, tilted[guess]
                 )
                 density += log_chance
                 mean_slope += moved / tau2
-                tau_slope += (
-                    0.5 * (moved * (2 * shift + moved) + tilted_variance - variance) / tau2**2
-                )
-                shift, variance = shift + moved, tilted_variance
-                precision = max(1 / variance - 1 / tau2, 1e-9)
-                evidence = shift / variance
+                tau_slope += 0.5 * (moved * (2 * shift + moved) + narrowed - variance) / tau2**2
+                shift, variance = shift + moved, narrowed
+                precision, evidence = max(1 / variance - 1 / tau2, 1e-9), shift / variance
 
-            if visit < n_rows:
-                row_density[visit] = density
-                if visit == n_rows - 1:
-                    case_density = density if n_rows == 1 else _log_sum(row_density, n_rows)
+            largest = max(largest, density)
+            kept[guess, 0], kept[guess, 1], kept[guess, 2] = density, prior_mean, shift
+            kept[guess, 3], kept[guess, 4], kept[guess, 5] = variance, mean_slope, tau_slope
             if per_row.shape[1]:
                 per_row[0, row], per_row[2, row] = density, prior_mean + shift
                 per_row[3, row], per_row[4, row] = variance, precision
                 per_row[5, row] = evidence + precision * prior_mean
             if per_label.shape[1]:
-                for k in range(size):
-                    per_label[0, begin + k] = work[1, k] - work[2, k] * shift
-                    per_label[1, begin + k] = work[3, k] - work[2, k] ** 2 * variance
-                    per_label[2, begin + k] = work[2, k]
-            if not wants_gradient or (n_rows > 1 and visit < n_rows):
-                continue
+                for at in labels:
+                    pull = per_label[2, at] = work[at - back, 2]
+                    per_label[0, at] = work[at - back, 1] - pull * shift
+                    per_label[1, at] = work[at - back, 3] - pull**2 * variance
 
-            weight = case_weight[case]
-            if n_rows > 1:
-                weight *= math.exp(density - case_density)
-            gradient[tau_at] += weight * tau_slope
-            gradient[tau_at + 1 + component[row]] += weight * one * mean_slope
+        case_density, heights = kept[0, 0], 1.0
+        if n_rows > 1:
+            heights = 0.0
+            for guess in range(n_rows):
+                kept[guess, 0] = math.exp(kept[guess, 0] - largest)
+                heights += kept[guess, 0]
+            case_density = largest + math.log(heights)
+        total += case_weight[case] * case_density
+
+        for guess in range(n_rows):
+            row, share = first + guess, kept[guess, 0] / heights if n_rows > 1 else 1.0
+            if per_row.shape[1]:
+                per_row[1, row] = share
+            if not len(gradient):
+                continue
+            begin, size = row_start[row], row_start[row + 1] - row_start[row]
+            weight, back = case_weight[case] * share, np.uint64(origin)
+            one, count, twin = ones[row], counts[row], np.uint64(hard[row] * n_experts)
+            shift, variance, mean_slope = kept[guess, 2], kept[guess, 3], weight * kept[guess, 4]
+            mean = kept[guess, 1] + shift
+            tau_total += weight * kept[guess, 5]
+            n_hard += weight * hard[row]
+            n_easy += weight * (count - hard[row])
+            gradient[tau_at + 1 + component[row]] += one * mean_slope
             for k in range(n_features):
-                coef_slope[k] += weight * mean_slope * design[row, k]
-            for k in range(size):
-                at, place = np.uint64(begin + k), np.uint64(k)
-                j, pull = expert[at], work[2, place]
-                score = work[1, place] - pull * shift
+                coef_slope[k] += mean_slope * design[row, k]
+            for at in range(np.uint64(begin), np.uint64(begin + size)):
+                j, pull = expert[at] + twin, work[at - back, 2]
+                score = work[at - back, 1] - pull * shift
+                information = work[at - back, 3] - pull**2 * variance
                 sums[j, 0] += weight * one * score
-                sums[j, 1] += weight * (score * (prior_mean + shift) - count * pull * variance)
-                information = work[3, place] - pull**2 * variance
+                sums[j, 1] += weight * (score * mean - count * pull * variance)
                 sums[j, 2] += weight * 0.5 * (score**2 - count * information)
+                sums[j, 3] += weight * count
                 if kind[at] == SLIP:
-                    slopes[SLIP_RATE, j] += weight / table[SLIP_RATE, j]
-                else:
-                    sums[j, 3] += weight * count
-            if has_intervals:
-                _add_mass(mass, tilted, weight, low, high, kind, begin, size)
+                    slopes[SLIP_RATE, j] += weight
+            if windows[guess, 1]:
+                low, high = windows[guess, 0], windows[guess, 1]
+                _add_mass(mass, tilted[guess], weight, low, high, kind, begin, size)
             if n_factors[row]:
                 _add_shared_slopes(
-                    table, expert, factor, begin, size, n_factors[row], work, inverse,
+                    table, expert, factor, begin, size, origin,
+                    work, inverse, guess * most_factors, n_factors[row],
                     shift, variance, weight, count, slopes,
                 )  # fmt: skip
 
-        total += case_weight[case] * case_density
-        if per_row.shape[1]:
-            for k in range(n_rows):
-                per_row[1, first + k] = math.exp(row_density[k] - case_density)
-
-    if wants_gradient:
+    if len(gradient):
         for interval in range(len(interval_expert)):
             j = interval_expert[interval]
             for node in range(len(nodes)):
@@ -218,118 +220,153 @@ def walk(
                 sums[j, 0] += mean_slope
                 sums[j, 1] += mean_slope * nodes[node]
                 sums[j, 2] += mass[interval, node] * chance_slopes[1, interval, node]
-        for j in range(n_experts):
-            for field in range(3):
-                slopes[field, j] += sums[j, field]
-                slopes[GROUP + field, j] += 2 * table[GROUP + field, j] * sums[j, 2]
-            slopes[SLIP_RATE, j] -= sums[j, 3] / (1 - table[SLIP_RATE, j])
-            for field in range(N_EXPERT_FIELDS):
-                gradient[field * n_experts + j] = slopes[field, j]
+        gradient[hard_at + 1] = _expert_slopes(table, sums, slopes, gradient)
+        gradient[hard_at] = (n_hard / hard_rate if n_hard else 0.0) - n_easy / (1 - hard_rate)
+        gradient[tau_at] = tau_total
         for k in range(n_features):
             gradient[coef_at + k] = coef_slope[k]
     return total
 
 
 @jit
-def _log_sum(logs: np.ndarray, size: int) -> float:
-    largest, total = -math.inf, 0.0
-    for k in range(size):
-        largest = max(largest, logs[k])
-    for k in range(size):
-        total += math.exp(logs[k] - largest)
-    return largest + math.log(total)
+def _own_numbers(table: np.ndarray, hard_variance: float) -> np.ndarray:
+    """Return each expert's numbers side by side, since a crowd's labels visit experts at random.
+
+    They are offset, loading, precision, log normaliser, log P(slip) and log P(no slip). If items
+    can be hard, each expert has a twin for those, further down, who is noisier and never slips.
+    """
+    n = table.shape[1]
+    own = np.zeros((2 * n if hard_variance > 0 else n, 6))
+    for place in range(len(own)):
+        j = place if place < n else place - n
+        noise, rate = table[VARIANCE, j], table[SLIP_RATE, j]
+        for slot in range(3):
+            noise += table[GROUP + slot, j] ** 2
+        if rate > 0 and place < n:
+            own[place, 4], own[place, 5] = math.log(rate), math.log1p(-rate)
+        elif rate > 0:  # gold, which has no rate, finds no item hard
+            noise += hard_variance
+        own[place, 0], own[place, 1], own[place, 2] = table[OFFSET, j], table[LOADING, j], 1 / noise
+        own[place, 3] = own[place, 5] - 0.5 * (LOG_2PI + math.log(noise))
+    return own
 
 
 @jit
+def _expert_slopes(
+    table: np.ndarray, sums: np.ndarray, slopes: np.ndarray, gradient: np.ndarray
+) -> float:
+    """Write the experts' part of the gradient, and return the slope for a hard item's variance."""
+    n, by_hard_variance = table.shape[1], 0.0
+    for j in range(n):
+        rate, slipped = table[SLIP_RATE, j], slopes[SLIP_RATE, j]
+        slopes[SLIP_RATE, j] = (slipped / rate if slipped else 0.0) - (sums[j, 3] - slipped) / (
+            1 - rate
+        )
+        for place in range(j, len(sums), n):
+            for field in range(3):
+                slopes[field, j] += sums[place, field]
+                slopes[GROUP + field, j] += 2 * table[GROUP + field, j] * sums[place, 2]
+            if place >= n and rate > 0:
+                by_hard_variance += sums[place, 2]
+        for field in range(N_EXPERT_FIELDS):
+            gradient[field * n + j] = slopes[field, j]
+    return by_hard_variance
+
+
+@inlined
 def _share_noise(
     table: np.ndarray,
     expert: np.ndarray,
     factor: np.ndarray,
     begin: int,
     size: int,
-    n: int,
+    origin: int,
     work: np.ndarray,
     inverse: np.ndarray,
+    top: int,
+    n: int,
 ) -> tuple[float, float, float]:
     """Redo a row's ``work`` for D = W⁻¹ + ΛΛᵀ, by Woodbury's identity with M = I + ΛᵀWΛ.
 
-    Returns P, h and log det D less its value for independent noise. Rows 4 to 6 of ``work`` get
-    each label's own entries of D⁻¹Λ, and ``inverse`` gets [M⁻¹, ΛᵀD⁻¹r, ΛᵀD⁻¹b].
+    Returns P, h and log det D less its value for independent noise. ``work`` also gets each
+    label's own entries of D⁻¹Λ, and ``inverse``, from row ``top``, gets [M⁻¹, ΛᵀD⁻¹r, ΛᵀD⁻¹b].
     """
     for a in range(n):
         for b in range(n + 2):
-            inverse[a, b] = 1.0 if a == b else 0.0
+            inverse[top + a, b] = 1.0 if a == b else 0.0
     log_ratio, ratio = 0.0, 1.0
-    for k in range(size):
-        at = begin + k
+    for at in range(np.uint64(begin), np.uint64(begin + size)):
+        k = at - np.uint64(origin)
         j = expert[at]
-        if work[3, k] == 0 or max(factor[at, 0], factor[at, 1], factor[at, 2]) < 0:
+        if work[k, 3] == 0 or max(factor[at, 0], factor[at, 1], factor[at, 2]) < 0:
             continue
         private = table[VARIANCE, j]
         for slot in range(3):
             if factor[at, slot] < 0:
                 private += table[GROUP + slot, j] ** 2
-        ratio *= private * work[3, k]
+        ratio *= private * work[k, 3]
         if ratio < 1e-200:
             log_ratio, ratio = log_ratio + math.log(ratio), 1.0
         w = 1 / private
-        work[1, k], work[2, k], work[3, k] = w * work[0, k], w * table[LOADING, j], w
+        work[k, 1], work[k, 2], work[k, 3] = w * work[k, 0], w * table[LOADING, j], w
         for slot in range(3):
             a, loading = factor[at, slot], table[GROUP + slot, j]
             if a >= 0:
-                inverse[a, n] += loading * work[1, k]
-                inverse[a, n + 1] += loading * work[2, k]
+                inverse[top + a, n] += loading * work[k, 1]
+                inverse[top + a, n + 1] += loading * work[k, 2]
                 for other in range(3):
                     if factor[at, other] >= 0:
-                        inverse[a, factor[at, other]] += w * loading * table[GROUP + other, j]
+                        inverse[top + a, factor[at, other]] += w * loading * table[GROUP + other, j]
 
     # Gauss-Jordan elimination in place; M is positive definite, so it needs no pivoting.
     for a in range(n):
-        pivot = inverse[a, a]
+        pivot = inverse[top + a, a]
         ratio *= pivot
         if ratio > 1e200:
             log_ratio, ratio = log_ratio + math.log(ratio), 1.0
-        inverse[a, a] = 1.0
+        inverse[top + a, a] = 1.0
         for b in range(n + 2):
-            inverse[a, b] /= pivot
+            inverse[top + a, b] /= pivot
         for other in range(n):
-            multiple = inverse[other, a]
+            multiple = inverse[top + other, a]
             if other != a and multiple != 0:
-                inverse[other, a] = 0.0
+                inverse[top + other, a] = 0.0
                 for b in range(n + 2):
-                    inverse[other, b] -= multiple * inverse[a, b]
+                    inverse[top + other, b] -= multiple * inverse[top + a, b]
 
     precision, evidence = 0.0, 0.0
-    for k in range(size):
-        at = begin + k
-        j, w = expert[at], work[3, k]
+    for at in range(np.uint64(begin), np.uint64(begin + size)):
+        k = at - np.uint64(origin)
+        j, w = expert[at], work[k, 3]
         for slot in range(3):
             a = factor[at, slot]
             if a >= 0:
                 reach = 0.0
                 for other in range(3):
                     if factor[at, other] >= 0:
-                        reach += w * table[GROUP + other, j] * inverse[factor[at, other], a]
+                        reach += w * table[GROUP + other, j] * inverse[top + factor[at, other], a]
                 weighted = w * table[GROUP + slot, j]
-                work[1, k] -= weighted * inverse[a, n]
-                work[2, k] -= weighted * inverse[a, n + 1]
-                work[3, k] -= weighted * reach
-                work[4 + slot, k] = reach
-        precision += work[2, k] * table[LOADING, j]
-        evidence += work[1, k] * table[LOADING, j]
+                work[k, 1] -= weighted * inverse[top + a, n]
+                work[k, 2] -= weighted * inverse[top + a, n + 1]
+                work[k, 3] -= weighted * reach
+                work[k, 4 + slot] = reach
+        precision += work[k, 2] * table[LOADING, j]
+        evidence += work[k, 1] * table[LOADING, j]
     return precision, evidence, log_ratio + math.log(ratio)
 
 
-@jit
+@inlined
 def _add_shared_slopes(
     table: np.ndarray,
     expert: np.ndarray,
     factor: np.ndarray,
     begin: int,
     size: int,
-    n: int,
+    origin: int,
     work: np.ndarray,
     inverse: np.ndarray,
+    top: int,
+    n: int,
     shift: float,
     variance: float,
     weight: float,
@@ -337,15 +374,16 @@ def _add_shared_slopes(
     slopes: np.ndarray,
 ) -> None:
     """Add (Σ⁻¹r rᵀΣ⁻¹ − Σ⁻¹)Λ off the diagonal; `walk` adds the diagonal with the variance."""
-    for k in range(size):
-        j, pull = expert[begin + k], work[2, k]
-        score = work[1, k] - pull * shift
-        diagonal = score**2 - count * (work[3, k] - pull**2 * variance)
+    for at in range(np.uint64(begin), np.uint64(begin + size)):
+        k = at - np.uint64(origin)
+        j, pull = expert[at], work[k, 2]
+        score = work[k, 1] - pull * shift
+        diagonal = score**2 - count * (work[k, 3] - pull**2 * variance)
         for slot in range(3):
-            a = factor[begin + k, slot]
+            a = factor[at, slot]
             if a >= 0:
-                whole = score * (inverse[a, n] - inverse[a, n + 1] * shift) - count * (
-                    work[4 + slot, k] - variance * pull * inverse[a, n + 1]
+                whole = score * (inverse[top + a, n] - inverse[top + a, n + 1] * shift) - count * (
+                    work[k, 4 + slot] - variance * pull * inverse[top + a, n + 1]
                 )
                 slopes[GROUP + slot, j] += weight * (whole - diagonal * table[GROUP + slot, j])
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .rows import Labels
+
 LEAST_PILE_SHARE = 0.05
 LEAST_PILE = 10
 MOST_LEVELS = 12
@@ -39,6 +41,24 @@ def recording_of(values: np.ndarray) -> Recording:
         levels[-1] if _piled(counts[::-1]) else np.inf,
         safe,
     )
+
+
+def tie_resolution(labels: Labels) -> float:
+    """Return the typical gap between an item's differing labels, if most experts often tie.
+
+    Such ties come from a common source or a habit, not from precision, so they are no
+    evidence of noise below that gap. Returns 0 if ties are rare.
+    """
+    order = np.lexsort((labels.value, labels.item))
+    neighbours = np.diff(labels.item[order]) == 0
+    gap = np.diff(labels.value[order])
+    tied = neighbours & (gap == 0)
+    count = np.bincount(labels.expert)
+    ties = np.bincount(labels.expert[order], np.r_[tied, False] | np.r_[False, tied])
+    often = ties > 0.3 * count
+    if often.sum() < 4 or count[often].sum() < count.sum() / 2 or not np.any(neighbours & ~tied):
+        return 0.0
+    return float(np.median(gap[neighbours & ~tied]))
 
 
 def _step(levels: np.ndarray, counts: np.ndarray) -> float:

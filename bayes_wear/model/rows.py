@@ -74,6 +74,7 @@ class Rows(NamedTuple):
     count: np.ndarray  # (rows,) times that the log-determinant counts: 1 until compressed
     component: np.ndarray  # (rows,) which intercept
     n_factors: np.ndarray  # (rows,) factors, besides z, that two or more labels share
+    hard: np.ndarray  # (rows,) 1 if the row is the guess that its item is hard
     design: np.ndarray  # (rows, features)
     expert: np.ndarray  # (labels,)
     value: np.ndarray  # (labels,) for a slip, the log density of its value
@@ -113,7 +114,7 @@ class Rows(NamedTuple):
         return taken._replace(case_start=starts(sizes), case_weight=self.case_weight[cases])
 
 
-_ROW_FIELDS = ("one", "count", "component", "n_factors", "design")
+_ROW_FIELDS = ("one", "count", "component", "n_factors", "hard", "design")
 _LABEL_FIELDS = ("expert", "value", "kind")
 
 
@@ -147,6 +148,7 @@ def lay_out(labels: Labels, group: np.ndarray, replicated: bool = False) -> Rows
         count=np.ones(n),
         component=np.require(labels.component, np.int64, "CW"),
         n_factors=n_factors,
+        hard=np.zeros(n, np.int8),
         design=np.require(labels.design, np.float64, "CW"),
         expert=labels.expert.astype(np.uint32),
         value=np.require(labels.value, np.float64, "CW"),

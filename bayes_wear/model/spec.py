@@ -48,6 +48,7 @@ class Spec:
     has_learner: bool  # if so, the only feature is its out-of-fold prediction
     start: Estimate
     noise_floor: np.ndarray
+    tie_gap: float  # the least noise that labels are credited with if most tie; else 0
     group: np.ndarray
     group_correlation: np.ndarray  # by group, as estimated for the start
     repeat_sd: np.ndarray | None  # within a cell, as estimated for the start; None if no repeats

@@ -17,7 +17,7 @@ from .grouping import find_groups
 from .learner import cross_fit, learner_inputs
 from .moments import condition
 from .options import Options, expert_position
-from .recording import recording_of
+from .recording import recording_of, tie_resolution
 from .rows import Labels, lay_out
 from .spec import Spec, raw_labels
 from .start import Estimate, Settings, estimate
@@ -78,6 +78,8 @@ def _specify(panel: Panel, options: Options, x: np.ndarray) -> Spec:
 
     recording = recording_of(survey.value[units.role[survey.expert] == Role.ORDINARY])
     settings, cells = _settings(options, units, recording.safe), units.standardise(cells)
+    if not recording.step and options.rounding == "auto":
+        settings = replace(settings, least_noise=tie_resolution(cells))
     start, clean = estimate(cells, component, settings, steps=25)
     trusted = cells.where(clean > 0.5)
     informative = (units.role < Role.UNINFORMATIVE) & (
@@ -109,6 +111,7 @@ def _specify(panel: Panel, options: Options, x: np.ndarray) -> Spec:
         has_learner=False,
         start=start,
         noise_floor=np.zeros(n_experts),
+        tie_gap=settings.least_noise,
         group=grouping.group,
         group_correlation=grouping.correlation,
         repeat_sd=repeat_sd,

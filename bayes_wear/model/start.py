@@ -33,9 +33,11 @@ class Estimate:
     intercept: np.ndarray
     coef: np.ndarray
     slip_rate: float
+    hard_rate: float = 0.0
+    hard_sd: float = 0.0
 
     def factor_model(self) -> FactorModel:
-        model = FactorModel.independent(
+        return FactorModel.independent(
             self.offset,
             self.loading,
             self.noise_sd**2,
@@ -43,7 +45,6 @@ class Estimate:
             self.intercept,
             self.coef,
         )
-        return model._replace(slip_rate=np.full(len(self.offset), self.slip_rate))
 
     def anchored(self, component: np.ndarray) -> Self:
         """Shift and stretch z so that the anchor's two sums hold, which changes no prediction."""
@@ -72,6 +73,7 @@ class Settings:
     scale: bool
     item_sd: float | None
     safe: np.ndarray
+    least_noise: float = 0.0
 
 
 def estimate(
@@ -122,7 +124,17 @@ def estimate(
         evidence = np.bincount(item, pull * centred, labels.n_items)
         mean = variance * (evidence + prior_mean / now.item_sd**2)
         clean = _chance_clean(labels, centred - slope * mean[item], now, settings.safe)
-    return now, clean
+    return _with_hard_items(now, labels, clean), clean
+
+
+def _with_hard_items(now: Estimate, labels: Labels, clean: np.ndarray) -> Estimate:
+    """Take the items that seem to have several slips as a first idea of the hard ones."""
+    several = np.bincount(labels.item, 1 - clean, labels.n_items) > 1.5
+    theirs = labels.where(several[labels.item])
+    scatter = pd.Series(theirs.value - now.offset[theirs.expert]).groupby(theirs.item).std()
+    hard_sd = max(scatter.quantile(0.7) if several.any() else 1.0, 5 * np.median(now.noise_sd))
+    hard_rate = min((several.sum() + 0.2) / labels.n_items, 0.2)
+    return replace(now, hard_rate=float(hard_rate), hard_sd=float(hard_sd))
 
 
 def _tame(labels: Labels, n_experts: int) -> tuple[np.ndarray, np.ndarray]:
@@ -208,7 +220,8 @@ def _fit_experts(
     centre = np.average(raw, weights=trust + 1e-9)
     noise_sd = np.exp(centre + trust * (raw - centre))
     # Experts who agree exactly would drive their noise to 0.
-    noise_sd = np.maximum(noise_sd, max(1e-3 * np.quantile(noise_sd, 0.75), 1e-6))
+    least = max(1e-3 * np.quantile(noise_sd, 0.75), 1e-6)
+    noise_sd = np.maximum(noise_sd, max(least, settings.least_noise))
     return offset, loading, noise_sd, count, np.array([trust.sum(), *learned.sum(axis=1)])
 
 

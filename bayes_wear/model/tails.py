@@ -42,7 +42,7 @@ def outlying_labels(spec: Spec, model: FactorModel) -> np.ndarray:
         at = np.flatnonzero(moments.score**2 > 9 * moments.information)
         found.append([firsts[k] + at, np.abs(moments.score[at]) / np.sqrt(moments.information[at])])
     at, surprise = (np.concatenate(part) for part in zip(*found, strict=True))
-    unsafe = (labels.value[at] < spec.slips.safe[0]) | (labels.value[at] > spec.slips.safe[1])
+    unsafe = ~spec.slips.is_safe(labels.value[at])
     at, surprise = at[unsafe], surprise[unsafe]
 
     # An expert's noise is itself estimated, from her labels in the survey and the population.

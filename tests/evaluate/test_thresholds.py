@@ -127,3 +127,12 @@ def test_bad_arguments_are_refused():
         classification_metrics([0.5, 1], [0, 1])
     with pytest.raises(ValueError, match="must cover the same items"):
         classification_metrics([0, 1, 1], [0, 1])
+
+
+def test_a_sampled_fit_foresees_its_accuracy_against_gold():
+    sim = bw.simulate(1000, [2, 2, 3], missing=0.2, random_seed=0)
+    fit = bw.ExpertModel(sim.panel).fit(chains=1, cores=1, random_seed=0, progressbar=False)
+    foreseen = threshold_decisions(fit, 1, ci_prob=0.99, random_seed=0).model
+    found = threshold_decisions(fit, 1, gold=sim.truth)
+    assert foreseen["accuracy_lower"] < found.model["accuracy"] < foreseen["accuracy_upper"]
+    assert found.model["auc"] > found.experts["auc"].max()

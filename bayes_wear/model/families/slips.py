@@ -1,22 +1,24 @@
-"""Heavy tails: now and then a label is a slip, a number that has nothing to do with its item.
+"""Heavy tails: a label may be a slip, unrelated to its item, and an item may be hard for everyone.
 
-Given which labels slipped, the rest are Normal, so z still integrates out exactly. An item's
-density is a sum over those guesses. Nearly all of its terms are negligible, and a beam search
-finds the others once, before sampling.
+Given which labels slipped, or that the item is hard, the rest is Normal, so z still integrates out
+exactly. An item's density is a sum over those guesses. Nearly all of its terms are negligible, and
+a beam search finds the others once, before sampling.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from pandas.util import hash_array
 from scipy.special import logit
 
 from ..factor import FactorModel
-from ..moments import LOG_2PI, condition
-from ..rows import POINT, SLIP, Rows, join, starts
+from ..moments import LOG_2PI, Moments, condition
+from ..rows import POINT, SLIP, Rows, join, ranges, starts
 
 # A guess is kept if it is at least this likely beside the item's best, up to MOST_GUESSES.
-LEAST_ODDS = 0.003
+LEAST_ODDS = 0.01
 MOST_GUESSES = 8
+MOST_SIDES = 20
 # Whether a label this few standard deviations from the others slipped makes no difference.
 LEAST_SURPRISE = 2.0
 
@@ -36,83 +38,127 @@ class Slips:
     def possible(self) -> bool:
         return len(self.width) > 0
 
+    def is_safe(self, value: np.ndarray) -> np.ndarray:
+        return (value >= self.safe[0]) & (value <= self.safe[1])
+
     def log_density(self, expert: np.ndarray, value: np.ndarray) -> np.ndarray:
         # Experts whom the fit never saw get the typical width.
         width = np.append(self.width, np.median(self.width))[np.minimum(expert, len(self.width))]
         density = -np.log(np.pi * width) - np.log1p((value / width) ** 2)
-        return np.where((value >= self.safe[0]) & (value <= self.safe[1]), -np.inf, density)
+        return np.where(self.is_safe(value), -np.inf, density)
 
 
 def slip_width(noise_sd: np.ndarray) -> np.ndarray:
-    """Return a scale well beyond both the labels' spread and the expert's own noise."""
-    return 2 + 6 * noise_sd
+    """Return a scale that covers the spread of the labels, and far more than the noise."""
+    return 1 + 6 * noise_sd
 
 
 def with_slips(rows: Rows, slips: Slips, guess: FactorModel) -> tuple[Rows, np.ndarray]:
-    """Give each item a row for every likely guess at which of its labels slipped.
+    """Give each item a row for every likely guess, its likeliest first.
 
     Returns the rows, with the cases in their first order, and each label's position in ``rows``.
     """
     if not slips.possible:
         return rows, np.arange(len(rows.value))
-    level, item = rows, np.arange(rows.n_rows)
-    best = np.full(rows.n_rows, -np.inf)
-    levels, items, densities = [], [], []
-    while level.n_rows:
-        moments = condition(guess, level, by_label=True)
-        np.maximum.at(best, item, moments.log_density)
-        levels.append(level)
-        items.append(item)
-        densities.append(moments.log_density)
+    search = _Search(rows, slips, guess)
+    level = search.keep(rows, np.arange(rows.n_rows))
+    children, item = search.one_more_slip(*level)
+    doubtful = np.unique(item)
+    search.keep(*_hard_rows(rows, doubtful))
+    # One slip at a time never reaches the minority side of a split item, so start there too.
+    sides, of_item = search.taking_sides(doubtful)
+    level = search.keep(*search.unseen(join([children, sides]), np.r_[item, of_item]))
+    while level[0].n_rows:
+        level = search.keep(*search.unseen(*search.one_more_slip(*level)))
+    return search.result()
 
-        # Marking one more label multiplies a guess's density by that label's odds of slipping.
+
+def _hard_rows(rows: Rows, items: np.ndarray) -> tuple[Rows, np.ndarray]:
+    exact = np.bincount(rows.row_of_label(), rows.kind != POINT, rows.n_rows) == 0
+    items = items[exact[items] & (np.diff(rows.row_start)[items] > 1)]
+    taken = rows.take(items)
+    return taken._replace(hard=taken.hard + 1, n_factors=0 * taken.n_factors), items
+
+
+class _Search:
+    """The guesses tried so far, each a row with its item and its log density."""
+
+    def __init__(self, rows: Rows, slips: Slips, model: FactorModel) -> None:
+        self.rows, self.slips, self.model = rows, slips, model
+        self.best = np.full(rows.n_rows, -np.inf)
+        self.tried: list[tuple[Rows, np.ndarray, np.ndarray]] = []
+        self.seen = np.empty(0, np.uint64)
+
+    def keep(self, rows: Rows, item: np.ndarray) -> tuple[Rows, np.ndarray, Moments]:
+        moments = condition(self.model, rows, by_label=True)
+        np.maximum.at(self.best, item, moments.log_density)
+        self.tried.append((rows, item, moments.log_density))
+        return rows, item, moments
+
+    def one_more_slip(
+        self, rows: Rows, item: np.ndarray, moments: Moments
+    ) -> tuple[Rows, np.ndarray]:
+        """Marking a label multiplies a guess's density by that label's odds of being a slip."""
         at = np.flatnonzero(moments.score**2 > LEAST_SURPRISE**2 * moments.information)
-        at = at[(level.kind[at] == POINT) & (guess.slip_rate[level.expert[at]] > 0)]
-        as_slip = slips.log_density(level.expert[at], level.value[at])
+        at = at[self._can_slip(rows, at)]
+        parent = np.searchsorted(rows.row_start, at, "right") - 1
         information = np.maximum(moments.information[at], 1e-300)
         as_label = 0.5 * (np.log(information) - LOG_2PI - moments.score[at] ** 2 / information)
-        parent = np.searchsorted(level.row_start, at, "right") - 1
+        as_slip = self.slips.log_density(rows.expert[at], rows.value[at])
         density = moments.log_density[parent] + as_slip - as_label
-        density += logit(guess.slip_rate[level.expert[at]])
-        np.maximum.at(best, item[parent], density)
-        # Two orders of marking reach each guess, so let more through before dropping twins.
-        keep = _likeliest(item[parent], density, best, 2 * MOST_GUESSES)
-        level, item = _mark(level, parent[keep], at[keep], as_slip[keep]), item[parent[keep]]
-        distinct = _distinct(level, item)
-        level, item = level.take(distinct), item[distinct]
+        density += logit(self.model.slip_rate[rows.expert[at]])
+        np.maximum.at(self.best, item[parent], density)
+        chosen = self._likeliest(item[parent], density)
+        parent, children = parent[chosen], rows.take(parent[chosen])
+        self._mark(children, children.row_start[:-1] + at[chosen] - rows.row_start[parent])
+        return children, item[parent]
 
-    item = np.concatenate(items)
-    keep = _likeliest(item, np.concatenate(densities), best, MOST_GUESSES)
-    guesses = (
-        join(levels)
-        .take(keep)
-        ._replace(
-            case_start=starts(np.bincount(item[keep], minlength=rows.n_rows)),
-            case_weight=rows.case_weight,
-        )
-    )
-    return guesses, rows.labels_of(item[keep])
+    def taking_sides(self, items: np.ndarray) -> tuple[Rows, np.ndarray]:
+        """For each label of these items, guess that it is right and whatever is far from it slips."""
+        rows, model = self.rows, self.model
+        sizes = np.minimum(np.diff(rows.row_start)[items], MOST_SIDES)
+        item, leader = np.repeat(items, sizes), ranges(0 * sizes, sizes)
+        sides = rows.take(item)
+        loading, noise = model.loading[sides.expert], model.noise_variance[sides.expert]
+        centred = sides.value - model.offset[sides.expert]
+        lead = (sides.row_start[:-1] + leader)[sides.row_of_label()]
+        gap = centred * loading[lead] - centred[lead] * loading
+        far = np.flatnonzero(gap**2 > 9 * (noise * loading[lead] ** 2 + noise[lead] * loading**2))
+        self._mark(sides, far[self._can_slip(sides, far)])
+        return sides, item
 
+    def unseen(self, rows: Rows, item: np.ndarray) -> tuple[Rows, np.ndarray]:
+        """Keep one row for each new, non-empty set of slips."""
+        slipped = rows.kind == SLIP
+        row, key = rows.row_of_label()[slipped], np.zeros(rows.n_rows, np.uint64)
+        np.add.at(key, row, hash_array(self.rows.labels_of(item)[slipped] + 1))
+        key, first = np.unique(key, return_index=True)
+        new = first[(key != 0) & ~np.isin(key, self.seen)]
+        self.seen = np.r_[self.seen, key]
+        return rows.take(new), item[new]
 
-def _likeliest(item: np.ndarray, density: np.ndarray, best: np.ndarray, most: int) -> np.ndarray:
-    """Return the positions of each item's likeliest guesses, sorted by item."""
-    likely = np.flatnonzero(density >= best[item] + np.log(LEAST_ODDS))
-    likely = likely[np.lexsort((-density[likely], item[likely]))]
-    place = np.arange(len(likely)) - np.searchsorted(item[likely], item[likely])
-    return likely[place < most]
+    def result(self) -> tuple[Rows, np.ndarray]:
+        levels, items, densities = zip(*self.tried, strict=True)
+        item = np.concatenate(items)
+        chosen = self._likeliest(item, np.concatenate(densities))
+        cases = starts(np.bincount(item[chosen], minlength=self.rows.n_rows))
+        guesses = join(list(levels)).take(chosen)
+        guesses = guesses._replace(case_start=cases, case_weight=self.rows.case_weight)
+        return guesses, self.rows.labels_of(item[chosen])
 
+    def _likeliest(self, item: np.ndarray, density: np.ndarray) -> np.ndarray:
+        """Return the positions of each item's likeliest guesses, sorted by item."""
+        # A slack for rounding, as one guess's density is reached by two routes.
+        least = self.best[item] + np.log(LEAST_ODDS) - 1e-6 * np.abs(self.best[item])
+        likely = np.flatnonzero(density >= least)
+        likely = likely[np.lexsort((-density[likely], item[likely]))]
+        place = np.arange(len(likely)) - np.searchsorted(item[likely], item[likely])
+        return likely[place < MOST_GUESSES]
 
-def _mark(rows: Rows, parent: np.ndarray, label: np.ndarray, log_density: np.ndarray) -> Rows:
-    children = rows.take(parent)
-    at = children.row_start[:-1] + label - rows.row_start[parent]
-    children.kind[at], children.value[at] = SLIP, log_density
-    return children
+    def _can_slip(self, rows: Rows, at: np.ndarray) -> np.ndarray:
+        possible = self.model.slip_rate[rows.expert[at]] > 0
+        return possible & (rows.kind[at] == POINT) & ~self.slips.is_safe(rows.value[at])
 
-
-def _distinct(rows: Rows, item: np.ndarray) -> np.ndarray:
-    """Return one row for each set of slips. Every row has the same number of them."""
-    if not rows.n_rows:
-        return item
-    slipped = np.flatnonzero(rows.kind == SLIP).reshape(rows.n_rows, -1)
-    keys = np.column_stack([item, slipped - rows.row_start[:-1, None]])
-    return np.unique(keys, axis=0, return_index=True)[1]
+    def _mark(self, rows: Rows, at: np.ndarray) -> None:
+        rows.value[at] = self.slips.log_density(rows.expert[at], rows.value[at])
+        rows.kind[at] = SLIP

@@ -74,7 +74,12 @@ def _noise(spec: Spec) -> list[Parameter]:
     above_floor = np.maximum(start.noise_sd**2 - spec.noise_floor**2, start.noise_sd**2 / 4)
     weak = 2 * count * start.spreads[0] ** 2 < 1
     weak[count.argmax()] = False
-    pool = Pool("noise_pooling", "noise_centre", priors.noise_spread, weak, 0 * spec.component)
+    # Among ties, a free spread would grow until wide noise and slips explained the same labels,
+    # and the chains could not cross between the two.
+    freedom = SPREAD_DF + 10 * len(count) * (spec.tie_gap > 0 and spec.slips.possible)
+    pool = Pool(
+        "noise_pooling", "noise_centre", priors.noise_spread, freedom, weak, 0 * spec.component
+    )
     centre = {"mu": np.log(priors.noise_median), "sigma": priors.noise_doubt}
     log_noise = np.log(above_floor) / 2
     return [
@@ -96,7 +101,7 @@ def _noise(spec: Spec) -> list[Parameter]:
 def _bias_and_scale(spec: Spec) -> list[Parameter]:
     start, priors = spec.start, spec.priors
     noise_sd = np.hypot(start.noise_sd, spec.noise_floor)
-    labels_an_item = max(spec.panel.n_labels / spec.panel.n_items - 1, 1)
+    labels_an_item = max(spec.panel.n_labels / spec.panel.n_items - 2, 1)
     others_variance = np.quantile(noise_sd, 0.25) ** 2 / labels_an_item
     information = spec.n_labels / (noise_sd**2 + others_variance)
     declared = []
@@ -112,8 +117,8 @@ def _bias_and_scale(spec: Spec) -> list[Parameter]:
         ),
     ):
         kept = slice(None if on else 0)
-        weak = (known * spread**2 < 1)[kept]
-        pool = Pool(f"{name}_pooling", None, prior_spread, weak, spec.component[kept])
+        weak = ((known * spread**2 < 1) | (spec.n_labels < 3))[kept]
+        pool = Pool(f"{name}_pooling", None, prior_spread, SPREAD_DF, weak, spec.component[kept])
         arguments: dict[str, float | str] = {"mu": 0, "tau": pool.precision}
         se = (known + spread**-2)[kept] ** -0.5
         declared += [
@@ -127,7 +132,7 @@ def _bias_and_scale(spec: Spec) -> list[Parameter]:
 
 def _pooling(pool: Pool, spread: np.ndarray) -> Parameter:
     """Declare 1/spread². Integrating it out would leave the experts a multivariate t."""
-    rate = SPREAD_DF / 2 * pool.prior_spread**2
+    rate = pool.prior_freedom / 2 * pool.prior_spread**2
     return Parameter(
-        pool.precision, None, "Gamma", {"alpha": SPREAD_DF / 2, "beta": rate}, spread**-2
+        pool.precision, None, "Gamma", {"alpha": pool.prior_freedom / 2, "beta": rate}, spread**-2
     )

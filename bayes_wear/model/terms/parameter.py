@@ -27,6 +27,7 @@ class Pool:
     precision: str
     centre: str | None
     prior_spread: float
+    prior_freedom: float
     weak: np.ndarray
     component: np.ndarray
 

@@ -1,4 +1,4 @@
-"""How often each expert slips."""
+"""How often each expert slips, and how often and how much an item is hard."""
 
 from types import ModuleType
 
@@ -11,6 +11,8 @@ from .parameter import Parameter
 
 # Between experts, the odds of a slip may well differ by a factor of ten or more.
 LOG_ODDS_SD = 1.25
+# The guesses were sought at the starting value, so the size of a hard item's noise stays near it.
+HARD_LOG_SD = 0.3
 
 
 def parameters(spec: Spec) -> list[Parameter]:
@@ -19,7 +21,18 @@ def parameters(spec: Spec) -> list[Parameter]:
     arguments: dict[str, float | str] = {"mu": typical, "sigma": LOG_ODDS_SD}
     se = (count * spec.start.slip_rate + LOG_ODDS_SD**-2) ** -0.5
     start = np.full(len(count), typical)
-    return [Parameter("slip_log_odds", "expert", "Normal", arguments, start, se)]
+    rate = spec.start.hard_rate
+    n_hard = spec.panel.n_items * rate
+
+    def scalar(name: str, centre: float, doubt: float) -> Parameter:
+        start, se = np.full(int(spec.slips.possible), centre), (n_hard + doubt**-2) ** -0.5
+        return Parameter(name, None, "Normal", {"mu": centre, "sigma": doubt}, start, se)
+
+    return [
+        Parameter("slip_log_odds", "expert", "Normal", arguments, start, se),
+        scalar("hard_log_odds", logit(rate), LOG_ODDS_SD),
+        scalar("hard_log_sd", np.log(spec.start.hard_sd), HARD_LOG_SD),
+    ]
 
 
 def constants(spec: Spec) -> dict[str, np.ndarray]:
@@ -29,5 +42,9 @@ def constants(spec: Spec) -> dict[str, np.ndarray]:
 def edit(
     model: FactorModel, values: dict[str, Tensor], known: dict[str, Tensor], xp: ModuleType
 ) -> FactorModel:
-    rate = 1 / (1 + xp.exp(-values["slip_log_odds"]))
-    return model._replace(slip_rate=spread_over(rate, known["slip_at"], model.variance, xp))
+    slip_rate, hard_rate = (1 / (1 + xp.exp(-values[f"{of}_log_odds"])) for of in ("slip", "hard"))
+    return model._replace(
+        slip_rate=spread_over(slip_rate, known["slip_at"], model.variance, xp),
+        hard_rate=hard_rate.sum(axis=-1, keepdims=True),
+        hard_variance=xp.exp(2 * values["hard_log_sd"]).sum(axis=-1, keepdims=True),
+    )
