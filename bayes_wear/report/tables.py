@@ -1,0 +1,56 @@
+"""The report's tables, as text under headings that need no manual."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from ..posterior.experts import brief, with_interval
+from .findings import percent
+
+if TYPE_CHECKING:
+    from ..fit import Fit
+
+MOST_ROWS = 15
+
+
+def experts_table(fit: "Fit") -> pd.DataFrame:
+    table = fit.experts()
+    shown = brief(table).assign(
+        n_labels=table["n_labels"].map("{:,}".format), p_best=table["p_best"].map(percent)
+    )
+    headings = {
+        "error_sd": "error sd",
+        "p_best": "chance best",
+        "bias": "bias",
+        "scale": "scale",
+        "noise_sd": "noise sd",
+        "weight": "weight",
+        "n_labels": "labels",
+    }
+    return shown[list(headings)].rename(columns=headings)
+
+
+def review_table(fit: "Fit") -> pd.DataFrame:
+    review = fit.review(MOST_ROWS)
+    chance = review["p_agreement"].map(percent, na_action="ignore")
+    columns = {
+        fit.target: [with_interval(*row) for row in review[["mean", "lower", "upper"]].to_numpy()],
+        "labels": review["n_labels"],
+        "chance of such disagreement": chance.astype(object).fillna("–"),
+    }
+    return pd.DataFrame(columns, review.index)
+
+
+def slips_table(fit: "Fit") -> pd.DataFrame:
+    slips = fit.slips().head(MOST_ROWS).set_index("item")
+    return slips[["expert"]].assign(
+        label=slips["label"].map("{:g}".format),
+        expected=slips["expected"].map("{:.4g}".format),
+        probability=slips["probability"].map(percent),
+    )
+
+
+def checks_table(fit: "Fit") -> pd.DataFrame:
+    checks = fit.diagnose().table.query("kind != 'limit'")
+    result = checks["passed"].map({True: "passed", False: "flagged"})
+    return pd.DataFrame({"result": result, "meaning": checks["message"]})

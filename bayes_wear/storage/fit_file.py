@@ -1,0 +1,112 @@
+"""One netCDF file: ArviZ's groups at the top level, and the rest of a fit under ``bayes_wear``."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
+
+import cattrs
+import numpy as np
+import xarray as xr
+
+from ..data.netcdf import panel_from_dataset, panel_to_dataset
+from ..model import terms
+from ..model.spec import Spec
+from ..posterior.draws import Posterior
+from .atomic import replacing
+from .learner import learner_from_dataset, learner_to_dataset
+from .specification import spec_from_dataset, spec_to_dataset
+
+# Raise this whenever an older release would misread what is written.
+FORMAT = 1
+_OWN_GROUP = "bayes_wear"
+
+
+class Parts(NamedTuple):
+    """What a `Fit` is made of. ``learner`` is trained, or None."""
+
+    posterior: Posterior
+    idata: xr.DataTree
+    learner: Any
+
+
+def save(
+    path: str | PathLike, posterior: Posterior, idata: xr.DataTree, trained_learner: Any
+) -> None:
+    """Write a fit. Whatever goes wrong, a file already at ``path`` stays whole."""
+    stamp = {"format": FORMAT, "written_by": f"bayes-wear {version('bayes-wear')}"}
+    groups = idata.to_dict() | {
+        f"/{_OWN_GROUP}": xr.Dataset(attrs=stamp),
+        f"/{_OWN_GROUP}/panel": panel_to_dataset(posterior.spec.panel),
+        f"/{_OWN_GROUP}/spec": spec_to_dataset(posterior.spec),
+    }
+    if trained_learner is not None:
+        groups[f"/{_OWN_GROUP}/learner"] = learner_to_dataset(trained_learner)
+    # A loaded fit remembers how its file was laid out, which need not suit a new one.
+    tree = xr.DataTree.from_dict({name: group.drop_encoding() for name, group in groups.items()})
+    with replacing(path) as draft:
+        tree.to_netcdf(draft, engine="h5netcdf")
+
+
+def read_parts(path: str | PathLike, trusted: Sequence[str] = ()) -> Parts:
+    """Read what `save` wrote into memory, and close the file."""
+    if isinstance(trusted, bool | str):
+        raise TypeError(f"trusted must be a list of types' full names; got {trusted!r}.")
+    tree = _read_tree(Path(path).expanduser())
+    own = tree[_OWN_GROUP]
+    with _blaming_damage(path, ValueError):
+        panel = panel_from_dataset(own["panel"].to_dataset())
+        spec = spec_from_dataset(own["spec"].to_dataset(), panel)
+        posterior = _posterior(spec, tree["posterior"].to_dataset())
+    learner = None
+    if spec.has_learner:
+        with _blaming_damage(path):
+            learner = learner_from_dataset(own["learner"].to_dataset(), trusted)
+    return Parts(posterior, tree.drop_nodes(_OWN_GROUP), learner)
+
+
+def _read_tree(path: Path) -> xr.DataTree:
+    # Opened here, a missing or forbidden file keeps its own error, and a path is never a URL.
+    with path.open("rb") as file:
+        try:
+            with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as opened:
+                tree = opened.load()
+        except (OSError, KeyError, RuntimeError, ValueError) as error:
+            raise ValueError(
+                f"{path} is not a saved fit, or is truncated or damaged: {error}"
+            ) from error
+    stamp = tree[_OWN_GROUP].attrs if _OWN_GROUP in tree.children else {}
+    if not isinstance(stamp.get("format"), int | np.integer):
+        raise ValueError(
+            f"{path} is a netCDF file, but not one that fit.save wrote. "
+            "xarray.open_datatree may open it."
+        )
+    if stamp["format"] > FORMAT:
+        raise ValueError(
+            f"{path} has the newer format {stamp['format']}, from {stamp.get('written_by')}; "
+            f"this version reads up to format {FORMAT}. Upgrade bayes-wear."
+        )
+    return tree
+
+
+def _posterior(spec: Spec, group: xr.Dataset) -> Posterior:
+    n_draws = group.sizes["chain"] * group.sizes["draw"]
+    values = {}
+    for parameter in terms.parameters(spec):
+        shape = n_draws, len(parameter.start)
+        stored = group[parameter.name].to_numpy() if shape[1] else np.empty(shape)
+        values[parameter.name] = stored.reshape(shape)
+    return Posterior(spec, values, group.sizes["chain"])
+
+
+@contextmanager
+def _blaming_damage(path: str | PathLike, *more: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, BadZipFile, cattrs.ForbiddenExtraKeysError, *more) as error:
+        raise ValueError(
+            f"{path} is damaged, or was changed after it was saved: {error!r}"
+        ) from error
