@@ -2,7 +2,8 @@
 
 from .bandits import UCB, EpsilonGreedy, Greedy, ThompsonSampling
 from .forecaster import ExponentialForecaster
-from .plots import plot_regret
+from .labelling import LabellingState, ask_at_random, ask_suggested, replay_labelling
+from .plots import plot_labelling, plot_regret
 from .probabilistic import ProbabilisticExperts
 from .regret import replay_advice, replay_bandit
 from .voting import MajorityVote, WeightedMajority
@@ -12,11 +13,16 @@ __all__ = [
     "EpsilonGreedy",
     "ExponentialForecaster",
     "Greedy",
+    "LabellingState",
     "MajorityVote",
     "ProbabilisticExperts",
     "ThompsonSampling",
     "WeightedMajority",
+    "ask_at_random",
+    "ask_suggested",
+    "plot_labelling",
     "plot_regret",
     "replay_advice",
     "replay_bandit",
+    "replay_labelling",
 ]

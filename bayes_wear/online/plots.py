@@ -35,6 +35,27 @@ def plot_regret(replays: Replays, *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
+def plot_labelling(replays: Replays, *, ax: "Axes | None" = None) -> "Axes":
+    """Plot error against labels spent.
+
+    Parameters
+    ----------
+    replays : DataFrame, or dict of them by name
+        From `replay_labelling`.
+    ax : matplotlib.axes.Axes, optional
+    """
+    ax = _axes(ax)
+    lines = {
+        str(name): ax.plot(replay["labels"], replay["rmse"], marker="o")[0]
+        for name, replay in _by_name(replays, "policy").items()
+    }
+    ax.set(xlabel="Labels spent", ylabel="RMSE of the estimated labels")
+    ax.set_ylim(bottom=0)
+    ax.grid(axis="y", alpha=0.3)
+    _legend(ax, lines)
+    return ax
+
+
 def _by_name(replays: Replays, default: str) -> Mapping[Hashable, pd.DataFrame]:
     return {default: replays} if isinstance(replays, pd.DataFrame) else replays
 
