@@ -12,4 +12,5 @@ from .data.simulate import Simulation as Simulation
 from .data.simulate import simulate as simulate
 from .expert_model import ExpertModel as ExpertModel
 from .fit import Fit as Fit
+from .fit import load as load
 from .model.priors import Priors as Priors

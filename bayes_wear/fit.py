@@ -325,3 +325,21 @@ def _plots() -> Any:
     from . import plots  # matplotlib takes a while to import
 
     return plots
+
+
+def load(path: str | PathLike, *, trusted: list[str] | None = None) -> Fit:
+    """Read a fit that `Fit.save` wrote, without sampling or training again.
+
+    Parameters
+    ----------
+    path : str or path
+    trusted : list of str, optional
+        Full names of the learner's types that skops does not trust by default. The error for a
+        file that needs any lists them.
+    """
+    from .storage import read_parts
+
+    posterior, idata, learner = read_parts(path, () if trusted is None else trusted)
+    fit = Fit(posterior, idata["sample_stats"].to_dataset(), learner)
+    fit.idata, fit.learner_ = idata, learner
+    return fit
