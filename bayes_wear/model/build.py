@@ -65,8 +65,7 @@ def pymc_model(problem: Problem, coords: dict[str, Sequence]) -> pm.Model:
                     key: model[value] if isinstance(value, str) else value
                     for key, value in parameter.arguments.items()
                 }
-                start = parameter.start if parameter.dim else parameter.start[0]
-                variable = _declare(parameter, arguments, dims=parameter.dim, initval=start)
+                variable = _declare(parameter, arguments, dims=parameter.dim)
                 values[parameter.name] = pt.atleast_1d(variable)
             else:
                 values[parameter.name] = pt.zeros(0)

@@ -13,6 +13,7 @@ from .components import expert_components
 from .design import MOST_FEATURES, Rotation
 from .families.intervals import Intervals
 from .families.slips import Slips
+from .gauge import gauge_of
 from .grouping import find_groups
 from .learner import cross_fit, learner_inputs
 from .moments import condition
@@ -210,6 +211,6 @@ def _consensus(spec: Spec) -> tuple[np.ndarray, np.ndarray]:
         for part in (moments.precision, moments.evidence)
     )
     z = evidence / np.maximum(precision, 1e-300)
-    intercept, slope = spec.gold_start[:2] if spec.has_gold else (0, 1)
-    target = spec.gold_units[0] + spec.gold_units[1] * (intercept + slope * z)
+    shift, stretch, _ = (part[0] for part in gauge_of(spec, model.take(None)))
+    target = shift[spec.labels.component] + stretch * z
     return np.clip(target, *spec.clip), precision / (1 + model.item_variance * precision)

@@ -32,7 +32,8 @@ class Estimate:
     total_sd: float  # of z, including what the features explain
     intercept: np.ndarray
     coef: np.ndarray
-    slip_rate: float
+    slip_rate: float  # over all the labels
+    expert_slip_rate: np.ndarray
     hard_rate: float = 0.0
     hard_sd: float = 0.0
 
@@ -85,6 +86,7 @@ def estimate(
     """
     item, expert, value = labels.item, labels.expert, labels.value
     n_experts, priors = len(component), settings.priors
+    n_labels = np.bincount(expert, minlength=n_experts)
     tamed, noise_sd = _tame(labels, n_experts)
     clean = ((tamed == value) | ((value >= settings.safe[0]) & (value <= settings.safe[1]))) * 1.0
     mean = np.nan_to_num(_wear_consensus(replace(labels, value=tamed), n_experts))
@@ -102,6 +104,7 @@ def estimate(
         squares = SPREAD_DF * prior_spreads**2 + np.sum(deviations**2, axis=1)
         spreads = np.sqrt(squares / (SPREAD_DF + freedom))
         intercept, coef, item_sd, total_sd = regress(mean, variance)
+        slip_rate = float(np.clip(1 - clean.mean(), 0.5 / len(value), 0.2))
         now = Estimate(
             offset,
             loading,
@@ -112,7 +115,8 @@ def estimate(
             total_sd,
             intercept,
             coef,
-            float(np.clip(1 - clean.mean(), 0.5 / len(value), 0.2)),
+            slip_rate,
+            (n_labels - count + 0.5) / (n_labels + 0.5 / slip_rate + 1),
         ).anchored(component)
         if settings.item_sd is not None:
             now = replace(now, item_sd=max(settings.item_sd, LEAST_ITEM_SD))

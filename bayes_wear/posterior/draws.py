@@ -2,24 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ..model import terms
 from ..model.factor import FactorModel
+from ..model.gauge import Gauge as Gauge
+from ..model.gauge import gauge_of
 from ..model.spec import Spec
-
-
-class Gauge(NamedTuple):
-    """The true label, in the user's units, is ``shift[component] + stretch × z`` by draw.
-
-    With gold it also has Normal error of variance ``unseen``, which no label reveals.
-    """
-
-    shift: np.ndarray  # (draws, components)
-    stretch: np.ndarray  # (draws, 1)
-    unseen: np.ndarray  # (draws, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +46,7 @@ class Posterior:
         return model._replace(variance=model.variance + added)
 
     def gauge(self, model: FactorModel) -> Gauge:
-        """Tie z to the gold, else to the reference expert, else to the panel's average label."""
-        spec, units = self.spec, self.spec.units
-        nothing = 0 * model.item_variance
-        if spec.has_gold or spec.reference is not None:
-            j = spec.panel.n_experts if spec.reference is None else spec.reference
-            centre, unit = (
-                spec.gold_units if spec.has_gold else (units.expert_centre[j], units.expert_unit[j])
-            )
-            shift = centre + unit * model.offset[:, [j]] + 0 * model.intercept
-            unseen = unit**2 * model.variance[:, [j]] if spec.has_gold else nothing
-            return Gauge(shift, unit * model.loading[:, [j]], unseen)
-        count = spec.n_labels * units.shared * spec.has_bias
-        members = count[:, None] * (spec.component[:, None] == np.arange(model.intercept.shape[1]))
-        bias = model.offset + (model.loading - 1) * model.intercept[:, spec.component]
-        shift = bias @ (members / np.maximum(members.sum(axis=0), 1))
-        return Gauge(units.centre + units.unit * shift, units.unit + nothing, nothing)
+        return gauge_of(self.spec, model)
 
     def z_variance(self, model: FactorModel) -> np.ndarray:
         """Return the variance of z over the items of a component, features included, by draw."""

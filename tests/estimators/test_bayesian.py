@@ -70,7 +70,6 @@ def test_one_expert_is_not_modelled(data):
     assert_allclose(fitted.predict(X), LinearRegression().fit(X, fitted.labels_).predict(X))
 
 
-@pytest.mark.xfail(strict=True, reason="the learner is cross-fitted under another anchor")
 def test_predictions_share_the_labels_anchor():
     sim = bw.simulate(2000, [1, 1, 6, 6], bias=[-2, -2, 2, 2], f=[3, 2], random_seed=0)
     fitted = regressor(Ridge()).fit(sim.panel.features, sim.panel.to_wide())

@@ -16,7 +16,7 @@ from ..moments import LOG_2PI, Moments, condition
 from ..rows import POINT, SLIP, Rows, join, ranges, starts
 
 # A guess is kept if it is at least this likely beside the item's best, up to MOST_GUESSES.
-LEAST_ODDS = 0.01
+LEAST_ODDS = 0.005
 MOST_GUESSES = 8
 MOST_SIDES = 20
 # Whether a label this few standard deviations from the others slipped makes no difference.

@@ -19,8 +19,8 @@ def parameters(spec: Spec) -> list[Parameter]:
     count = spec.n_labels[: len(spec.slips.width)]
     typical = float(logit(spec.start.slip_rate))
     arguments: dict[str, float | str] = {"mu": typical, "sigma": LOG_ODDS_SD}
-    se = (count * spec.start.slip_rate + LOG_ODDS_SD**-2) ** -0.5
-    start = np.full(len(count), typical)
+    own_rate = spec.start.expert_slip_rate[: len(count)]
+    start, se = logit(own_rate), (count * own_rate + LOG_ODDS_SD**-2) ** -0.5
     rate = spec.start.hard_rate
     n_hard = spec.panel.n_items * rate
 
