@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
         usage="%(prog)s FILE --out DIR [--seed N] [options]",
         description=f"Fit a file of labels and write {', '.join(OUTPUTS)}. The file has one row "
         "an item and one column an expert, or one row a label.",
-        epilog="example: bayes-wear fit ratings.xlsx --out results --seed 1 --experts ann bo cy",
+        epilog="example: bayes-wear fit ratings.xlsx --out results --experts ann bo cy",
     )
     fit.set_defaults(run=_fit)
     add = fit.add_argument
@@ -128,7 +128,7 @@ def _demo(options: argparse.Namespace) -> None:
     from .posterior.experts import with_interval
     from .posterior.intervals import tails
 
-    noise_sd = {"ann": 1.0, "bo": 1.5, "cy": 2.0, "di": 2.0, "ed": 4.0}
+    noise_sd: dict[Hashable, float] = {"ann": 1.0, "bo": 1.5, "cy": 2.0, "di": 2.0, "ed": 4.0}
     simulation = simulate(
         500, noise_sd, bias=[0, 0, 1.5, -1.5, 0], scale=[1, 1, 1, 0.7, 1], random_seed=options.seed
     )
@@ -155,7 +155,7 @@ def _demo(options: argparse.Namespace) -> None:
 
 def _fit(options: argparse.Namespace) -> None:
     source, folder = options.file.expanduser(), options.out.expanduser()
-    _check_paths(source, folder)
+    _check_paths(source, folder.resolve())
 
     import matplotlib
     from arviz_base import rc_context
@@ -170,7 +170,7 @@ def _fit(options: argparse.Namespace) -> None:
 
     panel, account = _read(source, options)
     seed = secrets.randbelow(10**6) if options.seed is None else options.seed
-    say(f"{_in_options(account)}\nFitting with --seed {seed}.")
+    say(f"{_in_options(account)}Fitting with --seed {seed}.")
     model = ExpertModel(panel, **_model_keywords(panel, options))
     fit = model.fit(random_seed=seed, progressbar=not options.quiet, **_given(options, _SAMPLER))
     with rc_context({"stats.ci_prob": options.ci_prob} if options.ci_prob else {}):
@@ -186,7 +186,7 @@ def _check_paths(source: Path, folder: Path) -> None:
             raise ValueError(f"{output} is a folder. Choose another --out.")
         if output.exists() and output.samefile(source):
             raise ValueError(f"Writing {output} would overwrite the input. Choose another --out.")
-    existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    existing = next(place for place in (folder, *folder.parents) if place.exists())
     try:
         TemporaryFile(dir=existing).close()
     except OSError as error:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MOST_NAMED = 9
 # The markers tell experts apart where the colours do not.
 _MARKERS = "osD^vPX<>"
-_COLOURS = [colour for name, colour in TABLEAU_COLORS.items() if name != "tab:gray"]
+_COLOURS = [name for name in TABLEAU_COLORS if name != "tab:gray"]
 
 
 def plot_bias_scale(fit: "Fit", ci_prob: float | None = None) -> Figure:

@@ -115,5 +115,5 @@ def _error_axis(ax: Axes, table: pd.DataFrame, edge: float, useless: float) -> N
     ax.set_axisbelow(True)
     if useless < edge:
         ax.axvspan(useless, edge, color=ACCENT, alpha=0.08, linewidth=0)
-        corner = {"transform": ax.transAxes, "ha": "right", "va": "top"}
-        ax.text(0.99, 0.98, "uninformative", color=ACCENT, size="small", **corner)
+        note = ax.text(0.99, 0.98, "uninformative", transform=ax.transAxes, ha="right", va="top")
+        note.set(color=ACCENT, size="small")

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from ..model.options import expert_position
 from .canvas import ACCENT, diagonal, new_figure, scatter, unbox
 from .lettering import literal, short
+from .slips import is_slip, note_slips
 
 if TYPE_CHECKING:
     from ..fit import Fit
@@ -29,7 +30,7 @@ def plot_labels(fit: "Fit", experts: Sequence[Hashable] | None = None) -> Figure
         if not 0 < len(names) <= MOST_CHOSEN:
             raise ValueError(f"experts must name 1 to {MOST_CHOSEN} experts; got {len(names)}.")
         chosen = np.array([expert_position(panel, name, "plot_labels") for name in names])
-    estimate = fit.labels()["mean"].to_numpy()
+    estimate, slipped = fit.labels()["mean"].to_numpy(), is_slip(fit)
 
     n_columns = 2 if len(chosen) == 4 else min(len(chosen), 3)
     n_rows = ceil(len(chosen) / n_columns)
@@ -39,12 +40,14 @@ def plot_labels(fit: "Fit", experts: Sequence[Hashable] | None = None) -> Figure
         ax = figure.add_subplot(n_rows, n_columns, place, sharex=first)
         first = first or ax
         own = panel.expert_index == j
+        note_slips(ax, slipped[own].sum())
+        own &= ~slipped
         x, y = estimate[panel.item_index[own]], panel.values[own]
         scatter(ax, x, y)
         if own.any():
             ends = np.array([x.min(), x.max()])
             ax.plot(ends, y.mean() + table["scale"].iloc[j] * (ends - x.mean()), color=ACCENT)
-        title = f"{short(panel.experts[j])}\nrank {table['rank'].iloc[j]} of {panel.n_experts}"
+        title = f"{short(panel.experts[j])}\nerror_sd {table['error_sd'].iloc[j]:.3g}"
         literal([ax.set_title(title, size="medium")])
     for ax in figure.axes:
         diagonal(ax, estimate.mean())

@@ -25,7 +25,7 @@ def plot_recovery(fit: "Fit", simulation: Simulation, ci_prob: float | None = No
     n_experts = fit.panel.n_experts
     rows_height = 1.1 + 0.2 * n_experts if n_experts <= MOST_NAMED else 3
     figure = new_figure(rows_height + 3)
-    top, bottom = figure.subfigures(2, height_ratios=[rows_height, 3])
+    top, bottom = figure.subfigures(2, height_ratios=[rows_height, 3], squeeze=False).flat
 
     axes = top.subplots(1, 3, sharey=True)
     for ax, name in zip(axes, ("noise_sd", "bias", "scale"), strict=True):
@@ -57,7 +57,7 @@ def _intervals(ax: Axes, name: str, rows: pd.DataFrame) -> None:
     place, few = np.arange(len(rows)), len(rows) <= MOST_NAMED
     width, opacity = (2.5, 1) if few else (min(2, 150 / len(rows)), 0.6)
     ax.hlines(place, rows["lower"], rows["upper"], INK, linewidth=width, alpha=opacity)
-    ax.plot(rows["truth"], place, "D" if few else "-", color=ACCENT, markersize=4.5)
+    ax.plot(rows["truth"], place, "|" if few else "-", color=ACCENT, markersize=11, mew=1.5)
     ax.set(yticks=[], ylim=(len(rows) - 0.4, -0.6))
     ax.tick_params(axis="y", length=0)
     ax.set_title(f"{name}\n{rows['covered'].sum():,} of {len(rows):,} covered", size="medium")

@@ -30,36 +30,35 @@ def plot_residuals(fit: "Fit") -> Figure:
         note = f"No pair to test: no two independent experts share {LEAST_OVERLAP} items."
         figure.text(0.5, 0.5, note, ha="center", va="center")
         return figure
-    pairs["clear"] = pairs["z"].abs() > -ndtri(FALSE_ALARM / len(pairs) / 2)
+    critical_z = -ndtri(FALSE_ALARM / len(pairs) / 2)
     tested = pd.unique(pairs[["first", "second"]].to_numpy().ravel())  # most suspicious first
     names = everyone[everyone.isin(tested[:MOST_EXPERTS])]
     pairs = pairs[pairs["first"].isin(names) & pairs["second"].isin(names)]
 
     figure = new_figure(min(3 + 0.3 * len(names), 6))
     ax = figure.subplots()
-    _triangle(ax, pairs, names)
+    _triangle(ax, pairs, names, critical_z)
     heading = "Residual correlation beyond the model's\n"
-    heading += "• more than chance explains" if pairs["clear"].any() else "All within chance"
+    clear = pairs["z"].abs().max() > critical_z
+    heading += "• more than chance explains" if clear else "All within chance"
     if len(tested) > MOST_EXPERTS:
         heading += f"; the {len(names)} most suspicious of {len(everyone):,} experts"
     figure.suptitle(heading, size="medium")
     return figure
 
 
-def _triangle(ax: Axes, pairs: pd.DataFrame, names: pd.Index) -> None:
+def _triangle(ax: Axes, pairs: pd.DataFrame, names: pd.Index, critical_z: float) -> None:
     """Draw each pair once, so the first expert needs no row and the last no column."""
     column, row = np.sort([names.get_indexer(pairs[side]) for side in ("first", "second")], axis=0)
-    excess = np.full((len(names) - 1, len(names) - 1), np.nan)
-    excess[row - 1, column] = pairs["excess"]
-    reach, edges = max(0.5, pairs["excess"].abs().max()), np.arange(len(names)) - 0.5
-    mesh = ax.pcolormesh(
-        edges, edges, excess, cmap="RdBu_r", vmin=-reach, vmax=reach, edgecolors="white"
-    )
-    ax.figure.colorbar(mesh, shrink=0.7, label="observed − expected")
-    for x, y, value, clear in zip(column, row - 1, pairs["excess"], pairs["clear"], strict=True):
-        mark = f"{value:z.2f}" * (len(names) <= MOST_NUMBERED) + "•" * clear
-        colour = "white" if abs(value) > 0.6 * reach else "black"
-        ax.text(x, y, mark, ha="center", va="center", color=colour)
+    z = np.full((len(names) - 1, len(names) - 1), np.nan)
+    z[row - 1, column] = pairs["z"]
+    # By the correlation itself, a crowd's pairs with few shared items would look the worst.
+    reach, edges = 2.5 * critical_z, np.arange(len(names)) - 0.5
+    mesh = ax.pcolormesh(edges, edges, z, cmap="RdBu_r", vmin=-reach, vmax=reach, edgecolors="w")
+    ax.figure.colorbar(mesh, shrink=0.7, extend="both", label="in standard errors")
+    for x, y, excess, size in zip(column, row - 1, pairs["excess"], pairs["z"].abs(), strict=True):
+        mark = f"{excess:z.2f}" * (len(names) <= MOST_NUMBERED) + "•" * int(size > critical_z)
+        ax.text(x, y, mark, ha="center", va="center", color="w" if size > 0.6 * reach else "k")
     labels, ticks = [short(name) for name in names], range(len(names) - 1)
     ax.set_xticks(ticks, labels[:-1], rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(ticks, labels[1:])

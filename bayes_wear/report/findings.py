@@ -47,7 +47,7 @@ def estimate(table: pd.DataFrame, name: str, position: int) -> str:
 def _ranking(table: pd.DataFrame) -> list[str]:
     chances = table["p_best"].nlargest(MOST_NAMED)
     best, error = show(table.index[0]), estimate(table, "error_sd", 0)
-    if table["p_best"].iloc[0] >= CLEARLY_BEST:
+    if round(table["p_best"].iloc[0], 2) >= CLEARLY_BEST:
         lines = [
             f"{best} is the most precise expert, with probability {percent(chances.iloc[0])} and "
             f"an error sd of {error}."
@@ -61,8 +61,8 @@ def _ranking(table: pd.DataFrame) -> list[str]:
     useless = table["p_uninformative"] > 0.5
     if useless.any():
         lines.append(
-            f"The labels of {useless.sum():,} of the {len(table):,} experts say next to nothing "
-            f"about the items: {show_all(table.index[useless][::-1], MOST_NAMED)}."
+            f"The labels of {useless.sum():,} of the {len(table):,} experts probably say next to "
+            f"nothing about the items ({show_all(table.index[useless][::-1], MOST_NAMED)})."
         )
     elif table["error_sd_lower"].iloc[-1] > table["error_sd_upper"].iloc[0]:
         worst, error = show(table.index[-1]), estimate(table, "error_sd", -1)

@@ -1,10 +1,12 @@
 """Fill the report's template."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from os import PathLike
 from typing import TYPE_CHECKING
 
 import jinja2
+from matplotlib.figure import Figure
 
 from ..model.describe import anchor_text
 from ..plots.canvas import interval_text
@@ -26,7 +28,7 @@ def write_report(fit: "Fit", path: str | PathLike) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    plots = {
+    plots: dict[str, Callable[[], Figure]] = {
         "experts": fit.plot_experts,
         "bias_scale": fit.plot_bias_scale,
         "labels": fit.plot_labels,

@@ -15,17 +15,18 @@ MOST_ROWS = 15
 
 def experts_table(fit: "Fit") -> pd.DataFrame:
     table = fit.experts()
-    shown = brief(table).assign(
+    shown = brief(table).replace(r" \(", "\n(", regex=True)  # an interval goes under its value
+    shown = shown.assign(
         n_labels=table["n_labels"].map("{:,}".format), p_best=table["p_best"].map(percent)
     )
     headings = {
         "error_sd": "error sd",
         "p_best": "chance best",
+        "n_labels": "labels",
         "bias": "bias",
         "scale": "scale",
         "noise_sd": "noise sd",
         "weight": "weight",
-        "n_labels": "labels",
     }
     return shown[list(headings)].rename(columns=headings)
 
@@ -53,4 +54,6 @@ def slips_table(fit: "Fit") -> pd.DataFrame:
 def checks_table(fit: "Fit") -> pd.DataFrame:
     checks = fit.diagnose().table.query("kind != 'limit'")
     result = checks["passed"].map({True: "passed", False: "flagged"})
-    return pd.DataFrame({"result": result, "meaning": checks["message"]})
+    return pd.DataFrame({"result": result, "meaning": checks["message"]}).rename(
+        lambda check: check.replace("_", " ")
+    )

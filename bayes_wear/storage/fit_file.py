@@ -104,9 +104,10 @@ def _posterior(spec: Spec, group: xr.Dataset) -> Posterior:
 
 @contextmanager
 def _blaming_damage(path: str | PathLike, *more: type[Exception]) -> Iterator[None]:
+    signs: tuple[type[Exception], ...] = KeyError, BadZipFile, cattrs.ForbiddenExtraKeysError, *more
     try:
         yield
-    except (KeyError, BadZipFile, cattrs.ForbiddenExtraKeysError, *more) as error:
+    except signs as error:
         raise ValueError(
             f"{path} is damaged, or was changed after it was saved: {error!r}"
         ) from error
