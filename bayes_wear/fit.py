@@ -193,11 +193,38 @@ class Fit:
         """Return joint draws of every item's label, shaped (n_draws, n_items)."""
         return labels.label_draws(self._posterior, n_draws, np.random.default_rng(random_seed))
 
-    def suggest(self, n: int = 20, costs: Any = None) -> pd.DataFrame:
-        """Return the (item, expert) pairs that most reduce the labels' variance for their cost."""
+    def suggest(
+        self,
+        n: int = 20,
+        costs: Any = None,
+        *,
+        available: pd.DataFrame | None = None,
+        explore: bool = True,
+    ) -> pd.DataFrame:
+        """Return the (item, expert) pairs that most reduce the labels' variance for their cost.
+
+        It never suggests a pair that has a label, or an item that has gold.
+
+        Parameters
+        ----------
+        n : int
+            Fewer come back if fewer are left.
+        costs : dict or Series by expert, or one number an expert, optional
+            The price of a label: 1 unless given, and infinite for an expert not to be asked.
+        available : pandas.DataFrame, optional
+            The only pairs that may be asked, in the columns item and expert.
+        explore : bool
+            Spend some labels on learning about the experts. Turn it off for the last batch.
+
+        Returns
+        -------
+        pandas.DataFrame
+            In the order chosen: ``item``, ``expert``, ``gain`` (the expected fall in the item's
+            variance, given the rows above), ``cost``, and whether the row is ``exploring``.
+        """
         from .posterior.suggest import suggest
 
-        return suggest(self._posterior, n, costs)
+        return suggest(self._posterior, n, costs, available=available, explore=explore)
 
     def recovery(self, simulation: Simulation, ci_prob: float | None = None) -> pd.DataFrame:
         """Return each parameter's ``truth`` beside its posterior, and whether it is ``covered``.

@@ -36,7 +36,8 @@ def test_the_least_known_items_go_to_the_best_expert_once_each(fit):
     table = fit.suggest(20)
     assert set(table["item"][:10]) == set(range(10))
     assert set(table["item"][10:]) == set(range(10, 20))
-    assert set(table["expert"]) == {"good"}
+    assert table["exploring"].equals(table["expert"] != "good")
+    assert not table["exploring"][:10].any()
     assert table.equals(fit.suggest(20))
 
 
@@ -99,7 +100,7 @@ def test_an_expert_who_repeats_anothers_error_is_passed_over():
 
 
 def test_a_newcomer_is_tried_but_a_known_bad_expert_is_not():
-    wide, _ = simulated(800, {"a": 1, "b": 1.3, "c": 2, "bad": 4})
+    wide, _ = simulated(800, {"a": 1, "b": 2, "c": 2, "bad": 4})
     wide.iloc[:400, [0, 1, 3]] = np.nan
     fit = fit_of(bw.Panel.from_wide(wide.assign(new=np.nan)))
     table = fit.suggest(300)
