@@ -61,7 +61,7 @@ def scatter(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:
     """Draw a cloud of items, or a random but repeatable sample of a large one."""
     n = min(len(x), MOST_POINTS)
     shown = np.random.default_rng(0).choice(len(x), n, replace=False)
-    size, alpha = (14, 0.7) if n < 200 else (7, 0.4) if n < 1000 else (4, 0.25)
+    size, alpha = (float(np.interp(n, [50, 1000], ends)) for ends in ([14, 4], [0.7, 0.25]))
     ax.scatter(x[shown], y[shown], size, INK, alpha=alpha, linewidths=0, rasterized=n > 200)
     if n < len(x):
         note = f"{n:,} of {len(x):,}"
