@@ -3,13 +3,13 @@ from . import evaluate as evaluate
 from . import online as online
 from .data.panel import Panel as Panel
 from .data.read import read as read
+from .data.simulate import Simulation as Simulation
+from .data.simulate import simulate as simulate
 from .estimators import BayesWEARRegressor as BayesWEARRegressor
 from .estimators import MeanLabelRegressor as MeanLabelRegressor
 from .estimators import RaykarRegressor as RaykarRegressor
 from .estimators import WEARRegressor as WEARRegressor
 from .estimators import gold_free_scorer as gold_free_scorer
-from .data.simulate import Simulation as Simulation
-from .data.simulate import simulate as simulate
 from .expert_model import ExpertModel as ExpertModel
 from .fit import Fit as Fit
 from .fit import load as load

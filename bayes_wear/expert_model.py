@@ -16,7 +16,7 @@ from .model.learner import untrained_copy
 from .model.options import Auto, Options
 from .model.priors import Priors
 from .model.problem import Problem
-from .model.sample import LONG_RUN, Run, sample
+from .model.sample import Run, sample
 from .model.specify import specify
 from .posterior.draws import Posterior
 from .posterior.workflow import coordinates
@@ -108,10 +108,10 @@ class ExpertModel:
 
     @cached_property
     def pymc(self) -> "pymc.Model":
-        """The PyMC model, in standardised units and with the true labels integrated out."""
+        """The PyMC model, with the true labels integrated out."""
         from .model.build import pymc_model
 
-        return pymc_model(self._problem, coordinates(self.spec))
+        return pymc_model(self.spec, self._problem, coordinates(self.spec))
 
     def fit(
         self,
@@ -127,17 +127,17 @@ class ExpertModel:
         """Sample the posterior with NUTS.
 
         If the sampler's checks fail, and none of ``draws``, ``tune`` and ``target_accept`` was
-        given, it samples once more, for longer and with smaller steps.
+        given, it samples once more, for longer, and with smaller steps if any diverged.
 
         Parameters
         ----------
         draws, tune : int, optional
-            For each chain; by default 1,000 after 400.
+            For each chain; by default 1,000 after 400, or after 300 for a crowd.
         chains : int
         cores : int, optional
             By default, all of them. The answer does not depend on it.
         target_accept : float, optional
-            By default 0.9.
+            By default 0.9, or 0.8 for a crowd.
         random_seed : int or numpy.random.Generator, optional
         progressbar : bool
         """
@@ -157,12 +157,17 @@ class ExpertModel:
         rng = np.random.default_rng(random_seed)
 
         def attempt(run: Run) -> Fit:
-            run, seed = replace(run, chains=chains), int(rng.integers(2**63))
+            seed = int(rng.integers(2**63))
             values, stats = sample(self._problem, run, seed, cores, progressbar)
             return Fit(Posterior(self.spec, values, chains), stats, self._learner)
 
-        fit = attempt(Run(**given))
-        return fit if given or fit._convergence.ok else attempt(LONG_RUN)
+        run = replace(Run.default(self._problem, chains), **given)
+        fit = attempt(run)
+        if given or fit.convergence.ok:
+            return fit
+        run = run.longer(diverged=fit.convergence.divergences > 0)
+        del fit  # a crowd's draws are large
+        return attempt(run)
 
     @cached_property
     def _problem(self) -> Problem:

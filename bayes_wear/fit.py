@@ -128,10 +128,11 @@ class Fit:
         coverage: float = 0.95,
         ci_prob: float | None = None,
     ) -> pd.DataFrame:
-        """Describe ``first − second`` on a new item, apart from slips.
+        """Describe ``first − second`` on a new item.
 
         The rows are its mean ``difference`` and ``sd``, the limits of agreement that hold
         ``coverage`` of the differences and, given a ``tolerance``, the chance ``p_within`` it.
+        The last three allow for slips, and ``sd`` leaves them out.
         """
         pair = (expert_position(self.panel, name, "agreement") for name in (first, second))
         return agreement.agreement(
@@ -146,11 +147,11 @@ class Fit:
         return agreement.reliability(self._posterior, ci_prob)
 
     def residual_correlations(self) -> pd.DataFrame:
-        """Return, for pairs of experts, how far their residuals' correlation exceeds the model's."""
+        """Return how far each pair of experts' residual correlation exceeds the model's."""
         return pair_table(self._posterior)
 
     def drop_one(self, ci_prob: float | None = None) -> pd.DataFrame:
-        """Return the labels' expected ``rmse`` without each expert, and its relative ``increase``."""
+        """Return the labels' expected ``rmse`` without each expert, and its ``increase``."""
         return selection.drop_one(self._posterior, ci_prob)
 
     def select_experts(self, k: int, ci_prob: float | None = None) -> pd.DataFrame:
@@ -251,7 +252,7 @@ class Fit:
         rng = np.random.default_rng(random_seed)
         return self._add(**workflow.prior_groups(self.spec, draws, rng))
 
-    def plot_experts(self, ci_prob: float | None = None) -> Any:
+    def plot_experts(self, ci_prob: float | None = None) -> "Figure":
         """Plot each expert's ``error_sd``, best first."""
         return _plots().plot_experts(self, ci_prob)
 
@@ -275,11 +276,11 @@ class Fit:
         """Plot the posterior against a simulation's truth."""
         return _plots().plot_recovery(self, simulation, ci_prob)
 
-    def plot_trace(self, var_names: list[str] | None = None) -> Any:
+    def plot_trace(self, var_names: list[str] | None = None) -> "Figure":
         """Plot each chain's draws, with ArviZ."""
         return _plots().plot_trace(self, var_names)
 
-    def plot_rank(self, var_names: list[str] | None = None) -> Any:
+    def plot_rank(self, var_names: list[str] | None = None) -> "Figure":
         """Plot each chain's ranks, with ArviZ."""
         return _plots().plot_rank(self, var_names)
 
@@ -318,12 +319,13 @@ class Fit:
         return quantities(self._posterior)
 
     @cached_property
-    def _convergence(self) -> Convergence:
+    def convergence(self) -> Convergence:
+        """The sampler's figures, which `diagnose` puts into words."""
         return convergence(self._quantities, self._sample_stats)
 
     @cached_property
     def _diagnosis(self) -> Diagnosis:
-        return diagnose(self._posterior, self._convergence)
+        return diagnose(self._posterior, self.convergence)
 
     def _own_labels(self, ci_prob: float | None = None) -> pd.DataFrame:
         """Label the panel's items, remembering the last table, which many answers start from."""

@@ -155,7 +155,9 @@ def clean() -> pd.DataFrame:
         "the four honest experts": lambda seed: bw.simulate(300, HONEST, random_seed=100 + seed),
         "random shapes": clean_panel,
     }
-    return pd.DataFrame({k: _against_plain([*map(make, range(100))]) for k, make in shapes.items()}).T
+    return pd.DataFrame(
+        {k: _against_plain([*map(make, range(100))]) for k, make in shapes.items()}
+    ).T
 
 
 def experiments() -> pd.DataFrame:

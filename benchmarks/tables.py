@@ -9,11 +9,15 @@ import pandas as pd
 def show(part: Callable, table: pd.DataFrame) -> None:
     def text(value: object) -> str:
         if isinstance(value, float):
-            return "" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+            return (
+                "" if pd.isna(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+            )
         return str(value)
 
     lines = [["", *table.columns], ["---"] * (table.shape[1] + 1)]
-    lines += [[name, *row] for name, row in zip(table.index, table.astype(object).values, strict=True)]
+    lines += [
+        [name, *row] for name, row in zip(table.index, table.astype(object).values, strict=True)
+    ]
     print(f"\n{part.__doc__}\n")
     print("\n".join("| " + " | ".join(map(text, line)) + " |" for line in lines), flush=True)
 

@@ -18,7 +18,7 @@ def show(name: Any) -> str:
 def show_all(names: Iterable[Any], limit: int = 20) -> str:
     """Several names for a message, cut short after `limit`."""
     first = [show(name) for name in islice(names, limit + 1)]
-    return ", ".join(first[:limit] + ["..."] * (len(first) > limit)) or "none"
+    return (", ".join(first[:limit]) or "none") + " and others" * (len(first) > limit)
 
 
 def as_text(name: Hashable) -> str:

@@ -12,11 +12,13 @@ from pytensor.graph import Apply, Op, Variable, graph_replace
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
 from . import terms
-from .factor import Tensor
+from .factor import FactorModel, Tensor
 from .jit import source_digest
 from .moments import log_likelihood
 from .problem import Problem
+from .reported import DIMS, reported
 from .rows import Rows
+from .spec import Spec
 from .terms.parameter import Parameter
 
 
@@ -55,7 +57,7 @@ def _numba_label_density(op: LabelDensity, node: Apply, **kwargs: Any) -> tuple[
     return label_density, source_digest()
 
 
-def pymc_model(problem: Problem, coords: dict[str, Sequence]) -> pm.Model:
+def pymc_model(spec: Spec, problem: Problem, coords: dict[str, Sequence]) -> pm.Model:
     """Return the model of one panel, with only the variables that it uses."""
     values = {}
     with pm.Model(coords=coords) as model:
@@ -71,7 +73,9 @@ def pymc_model(problem: Problem, coords: dict[str, Sequence]) -> pm.Model:
                 values[parameter.name] = pt.zeros(0)
         known = {name: pt.as_tensor_variable(array) for name, array in problem.constants.items()}
         rows = [pytensor.shared(array) for array in problem.rows]
-        _observe(values, known, rows)
+        factor_model = _observe(values, known, rows)
+        for name, quantity in reported(spec, factor_model.take(None)).items():
+            pm.Deterministic(name, quantity[0], dims=DIMS.get(name))
     return model
 
 
@@ -114,6 +118,9 @@ def _declare(parameter: Parameter, arguments: dict[str, Tensor], **options: Any)
     return getattr(pm, parameter.family)(parameter.name, **arguments, **options)
 
 
-def _observe(values: dict[str, Tensor], known: dict[str, Tensor], rows: list[Tensor]) -> None:
-    packed = terms.assemble(values, known, pt).pack(pt)
-    pm.Potential("labels", LabelDensity()(packed, *rows)[0])
+def _observe(
+    values: dict[str, Tensor], known: dict[str, Tensor], rows: list[Tensor]
+) -> FactorModel:
+    model = terms.assemble(values, known, pt)
+    pm.Potential("labels", LabelDensity()(model.pack(pt), *rows)[0])
+    return model

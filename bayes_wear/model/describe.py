@@ -38,8 +38,11 @@ def describe(spec: Spec, learner: Any) -> str:
             f"ExpertModel of {str(spec.panel).strip('<>').removeprefix('Panel: ')}",
             *(_entry(name, text) for name, text in lines.items()),
             "Choices, by keyword",
-            *(_entry(choice.keyword, choice.text) for choice in spec.choices),
-            f"Priors, with labels centred on {spec.units.centre:.6g} and divided by {spec.units.unit:.4g}",
+            *(
+                _entry(choice.keyword, f"{choice.setting}. {choice.reason}")
+                for choice in spec.choices
+            ),
+            f"Priors, for labels less {spec.units.centre:.6g}, over {spec.units.unit:.4g}",
             *priors,
         ]
     )

@@ -32,7 +32,7 @@ def gauge_of(spec: Spec, model: FactorModel) -> Gauge:
         unseen = unit**2 * model.variance[:, [j]] if spec.has_gold else nothing
         return Gauge(shift, unit * model.loading[:, [j]], unseen)
     count = spec.n_labels * units.shared * spec.has_bias
-    members = count[:, None] * (spec.component[:, None] == np.arange(model.intercept.shape[1]))
+    members = count[:, None] * (spec.component[:, None] == np.arange(len(spec.start.intercept)))
     bias = model.offset + (model.loading - 1) * model.intercept[:, spec.component]
     shift = bias @ (members / np.maximum(members.sum(axis=0), 1))
     return Gauge(units.centre + units.unit * shift, units.unit + nothing, nothing)

@@ -21,6 +21,7 @@ from .factor import N_EXPERT_FIELDS, FactorModel
 from .jit import inlined, jit
 from .rows import POINT, SLIP, Rows
 
+ONE = np.uint64(1)
 LOG_2PI = math.log(2 * math.pi)
 # No interval is less likely than this, so that one wild label cannot zero an item's density.
 LEAST_PROBABILITY = 1e-9
@@ -45,24 +46,41 @@ def condition(model: FactorModel, rows: Rows, *, by_label: bool = False) -> Mome
     """Return each row's log density and the posterior of its z, for one set of parameters."""
     per_row = np.empty((6, rows.n_rows))
     per_label = np.empty((3, len(rows.value) if by_label else 0))
-    walk(model.pack(), rows, np.empty(0), per_row, per_label)
+    _walk_any(model.pack(), rows, np.empty(0), per_row, per_label)
     return Moments(*per_row, *per_label)
 
 
 @jit
 def log_likelihood(packed: np.ndarray, rows: Rows) -> tuple[float, np.ndarray]:
     """Return the log density of all the cases and its gradient, laid out as ``packed``."""
-    gradient = np.zeros(len(packed))
-    return walk(packed, rows, gradient, np.empty((6, 0)), np.empty((3, 0))), gradient
+    gradient, per_row, per_label = np.zeros(len(packed)), np.empty((6, 0)), np.empty((3, 0))
+    can_slip = packed[N_EXPERT_FIELDS * len(rows.grouped)] > 0
+    if can_slip or len(rows.factor) or len(rows.nodes):
+        return _walk_any(packed, rows, gradient, per_row, per_label), gradient
+    return _walk(packed, rows, gradient, per_row, per_label, False), gradient
 
 
 @jit
-def walk(
+def _walk_any(
     packed: np.ndarray, rows: Rows, gradient: np.ndarray, per_row: np.ndarray, per_label: np.ndarray
+) -> float:
+    return _walk(packed, rows, gradient, per_row, per_label, True)
+
+
+@inlined
+def _walk(
+    packed: np.ndarray,
+    rows: Rows,
+    gradient: np.ndarray,
+    per_row: np.ndarray,
+    per_label: np.ndarray,
+    extras: bool,
 ) -> float:
     """Return the total log density, and fill those of the three outputs that are not empty.
 
     It is one long loop because each call that takes arrays would cost more than a short row does.
+    With the constant ``extras=False`` the compiler drops all that the plain model's gradient does
+    not need, which halves its time.
     """
     case_start, case_weight, row_start, ones, counts, component, n_factors, hard, design = rows[:9]
     expert, value, kind, factor, interval_expert, interval_ends, nodes, grouped = rows[9:]
@@ -77,12 +95,12 @@ def walk(
 
     widest, most_rows, most_factors = 0, 0, 0
     for row in range(len(ones)):
+        widest = max(widest, row_start[row + 1] - row_start[row])
         most_factors = max(most_factors, n_factors[row])
     for case in range(len(case_weight)):
         most_rows = max(most_rows, case_start[case + 1] - case_start[case])
-        widest = max(widest, row_start[case_start[case + 1]] - row_start[case_start[case]])
     # For each label of a case: r, D⁻¹r, D⁻¹b, diag D⁻¹, and its three entries of D⁻¹Λ.
-    work = np.empty((widest, 7))
+    work = np.empty((most_rows * widest, 7))
     # For each row of a case, what its gradient needs once the rows' shares are known.
     kept, windows = np.empty((most_rows, 6)), np.zeros((most_rows, 2), np.int64)
     inverse = np.empty((most_rows * most_factors, most_factors + 2))
@@ -91,26 +109,28 @@ def walk(
     sums = np.zeros((len(own), 4))  # slopes for offset, loading and variance; clean labels
     slopes, coef_slope = np.zeros((N_EXPERT_FIELDS, n_experts)), np.zeros(n_features)
     mass = np.zeros(chance.shape)  # posterior mass of each interval's labels at each node
-    total, n_hard, n_easy, tau_total = 0.0, 0.0, 0.0, 0.0
+    total, n_hard, n_easy, tau_total, shrinks = 0.0, 0.0, 0.0, 0.0, 1.0
     for case in range(len(case_weight)):
-        first, n_rows = case_start[case], case_start[case + 1] - case_start[case]
+        first = np.uint64(case_start[case] if extras else case)
+        n_rows = np.uint64(case_start[case + 1] - case_start[case] if extras else 1)
         origin, largest = row_start[first], -math.inf
         for guess in range(n_rows):
             row = first + guess
-            begin, size = row_start[row], row_start[row + 1] - row_start[row]
+            begin, size = row_start[row], row_start[row + ONE] - row_start[row]
             # Unsigned indices spare Numba its check for negative ones.
             labels, back = range(np.uint64(begin), np.uint64(begin + size)), np.uint64(origin)
-            one, count, twin = ones[row], counts[row], np.uint64(hard[row] * n_experts)
-            prior_mean = one * packed[tau_at + 1 + component[row]]
+            is_hard = extras and hard[row] > 0
+            one, count, twin = ones[row], counts[row], np.uint64(is_hard * n_experts)
+            prior_mean = one * packed[np.uint64(tau_at + 1 + component[row])]
             for k in range(n_features):
                 prior_mean += design[row, k] * coef[k]
 
             precision, evidence, density, has_intervals = 0.0, 0.0, 0.0, False
-            normaliser = log_rates[1] if hard[row] else log_rates[0]
+            normaliser = log_rates[1] if is_hard else log_rates[0]
             for at in labels:
                 j, place = expert[at] + twin, at - back
                 residual, weight = 0.0, 0.0
-                if kind[at] == POINT:
+                if not extras or kind[at] == POINT:
                     residual = value[at] - one * own[j, 0] - own[j, 1] * prior_mean
                     weight = own[j, 2]
                     normaliser += own[j, 3]
@@ -124,7 +144,7 @@ def walk(
                 work[place, 2], work[place, 3] = pull, weight
                 precision += pull * own[j, 1]
                 evidence += pull * residual
-            if n_factors[row]:
+            if extras and n_factors[row]:
                 precision, evidence, log_ratio = _share_noise(
                     table, expert, factor, begin, size, origin,
                     work, inverse, guess * most_factors, n_factors[row],
@@ -139,7 +159,13 @@ def walk(
             for at in labels:
                 left = work[at - back, 0] - own[expert[at], 1] * shift
                 distance += (work[at - back, 1] - work[at - back, 2] * shift) * left
-            density += count * (normaliser + 0.5 * math.log(shrink)) - 0.5 * distance
+            density += count * normaliser - 0.5 * distance
+            if extras or count != 1:
+                density += 0.5 * count * math.log(shrink)
+            else:  # one logarithm serves many rows
+                shrinks *= shrink
+            if shrinks < 1e-100:
+                total, shrinks = total + 0.5 * math.log(shrinks), 1.0
             tau_slope = 0.5 * (mean_slope**2 - count * precision * shrink)
 
             windows[guess, 1] = 0
@@ -156,11 +182,11 @@ def walk(
             largest = max(largest, density)
             kept[guess, 0], kept[guess, 1], kept[guess, 2] = density, prior_mean, shift
             kept[guess, 3], kept[guess, 4], kept[guess, 5] = variance, mean_slope, tau_slope
-            if per_row.shape[1]:
+            if extras and per_row.shape[1]:
                 per_row[0, row], per_row[2, row] = density, prior_mean + shift
                 per_row[3, row], per_row[4, row] = variance, precision
                 per_row[5, row] = evidence + precision * prior_mean
-            if per_label.shape[1]:
+            if extras and per_label.shape[1]:
                 for at in labels:
                     pull = per_label[2, at] = work[at - back, 2]
                     per_label[0, at] = work[at - back, 1] - pull * shift
@@ -177,19 +203,20 @@ def walk(
 
         for guess in range(n_rows):
             row, share = first + guess, kept[guess, 0] / heights if n_rows > 1 else 1.0
-            if per_row.shape[1]:
+            if extras and per_row.shape[1]:
                 per_row[1, row] = share
             if not len(gradient):
                 continue
-            begin, size = row_start[row], row_start[row + 1] - row_start[row]
+            begin, size = row_start[row], row_start[row + ONE] - row_start[row]
             weight, back = case_weight[case] * share, np.uint64(origin)
-            one, count, twin = ones[row], counts[row], np.uint64(hard[row] * n_experts)
+            is_hard = extras and hard[row] > 0
+            one, count, twin = ones[row], counts[row], np.uint64(is_hard * n_experts)
             shift, variance, mean_slope = kept[guess, 2], kept[guess, 3], weight * kept[guess, 4]
             mean = kept[guess, 1] + shift
             tau_total += weight * kept[guess, 5]
-            n_hard += weight * hard[row]
-            n_easy += weight * (count - hard[row])
-            gradient[tau_at + 1 + component[row]] += one * mean_slope
+            n_hard += weight * is_hard
+            n_easy += weight * (count - is_hard)
+            gradient[np.uint64(tau_at + 1 + component[row])] += one * mean_slope
             for k in range(n_features):
                 coef_slope[k] += mean_slope * design[row, k]
             for at in range(np.uint64(begin), np.uint64(begin + size)):
@@ -200,12 +227,12 @@ def walk(
                 sums[j, 1] += weight * (score * mean - count * pull * variance)
                 sums[j, 2] += weight * 0.5 * (score**2 - count * information)
                 sums[j, 3] += weight * count
-                if kind[at] == SLIP:
+                if extras and kind[at] == SLIP:
                     slopes[SLIP_RATE, j] += weight
-            if windows[guess, 1]:
+            if extras and windows[guess, 1]:
                 low, high = windows[guess, 0], windows[guess, 1]
                 _add_mass(mass, tilted[guess], weight, low, high, kind, begin, size)
-            if n_factors[row]:
+            if extras and n_factors[row]:
                 _add_shared_slopes(
                     table, expert, factor, begin, size, origin,
                     work, inverse, guess * most_factors, n_factors[row],
@@ -225,10 +252,10 @@ def walk(
         gradient[tau_at] = tau_total
         for k in range(n_features):
             gradient[coef_at + k] = coef_slope[k]
-    return total
+    return total + 0.5 * math.log(shrinks)
 
 
-@jit
+@inlined
 def _own_numbers(table: np.ndarray, hard_variance: float) -> np.ndarray:
     """Return each expert's numbers side by side, since a crowd's labels visit experts at random.
 
@@ -373,7 +400,7 @@ def _add_shared_slopes(
     count: float,
     slopes: np.ndarray,
 ) -> None:
-    """Add (Σ⁻¹r rᵀΣ⁻¹ − Σ⁻¹)Λ off the diagonal; `walk` adds the diagonal with the variance."""
+    """Add (Σ⁻¹r rᵀΣ⁻¹ − Σ⁻¹)Λ off the diagonal; `_walk` adds the diagonal with the variance."""
     for at in range(np.uint64(begin), np.uint64(begin + size)):
         k = at - np.uint64(origin)
         j, pull = expert[at], work[k, 2]

@@ -71,6 +71,11 @@ class Options:
             if not valid:
                 raise ValueError(f"{keyword} must be {allowed}; got {getattr(self, keyword)!r}.")
 
+    @property
+    def seeks_other_units(self) -> bool:
+        """Fixing the biases or scales says that everyone shares one unit."""
+        return self.other_units == "auto" and bool(self.bias and self.scale)
+
     def groups_in(self, panel: Panel) -> np.ndarray | None:
         """Return each expert's given group or -1, or None if groups are to be detected."""
         if self.expert_groups == "auto":

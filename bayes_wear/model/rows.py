@@ -96,6 +96,10 @@ class Rows(NamedTuple):
         """Return the positions of these rows' labels, one row after another."""
         return ranges(self.row_start[rows], self.row_start[rows + 1] - self.row_start[rows])
 
+    def likeliest_slips(self) -> np.ndarray:
+        """Mark the labels that are slips in their case's first row."""
+        return (self.kind == SLIP) & np.isin(self.row_of_label(), self.case_start)
+
     def take(self, rows: np.ndarray) -> "Rows":
         """Copy rows, each into a case of its own."""
         labels = self.labels_of(rows)

@@ -12,18 +12,31 @@ from .coordinates import all_to_natural, coordinates_of
 from .native import NativeDensity
 from .problem import Problem
 
+# Learning the posterior's correlations doubles the effective draws, but is slow for many variables.
+MOST_FOR_LOW_RANK = 64
+MOST_FOR_SMALL = 200
+
 
 @dataclass(frozen=True)
 class Run:
     """How long and how carefully to sample."""
 
-    draws: int = 1000
-    tune: int = 400
-    chains: int = 4
-    target_accept: float = 0.9
+    draws: int
+    tune: int
+    chains: int
+    target_accept: float
 
+    @classmethod
+    def default(cls, problem: Problem, chains: int) -> "Run":
+        # A crowd's posterior is near enough to Normal for long steps, which halve its time.
+        crowd = problem.sizes.sum() > MOST_FOR_SMALL
+        return cls(1000, 300, chains, 0.8) if crowd else cls(1000, 400, chains, 0.9)
 
-LONG_RUN = Run(draws=4000, tune=1000, target_accept=0.95)
+    def longer(self, diverged: bool) -> "Run":
+        """Return the run to try when this one fails its checks."""
+        if diverged:
+            return Run(4000, 1000, self.chains, 0.9 if self.target_accept < 0.9 else 0.98)
+        return Run(4000, 600, self.chains, self.target_accept)
 
 
 def sample(
@@ -54,7 +67,6 @@ def sample(
         _shapes={"point": (size,)},
         _coords={},
     )
-    import os
 
     trace = nutpie.sample(
         model,
@@ -67,7 +79,7 @@ def sample(
         progress_bar=progressbar,
         save_warmup=False,
         blocking=False,
-        adaptation=os.environ.get("ADAPT", "diag"),
+        adaptation="low_rank" if size <= MOST_FOR_LOW_RANK else "diag",
     )
     try:
         result = trace.wait()

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..data.encoding import FeatureEncoder
 from ..data.panel import Panel
-from .components import item_components
 from .design import Rotation
 from .factor import FactorModel
 from .families.intervals import Intervals, as_intervals
@@ -15,11 +14,14 @@ from .families.slips import Slips, with_slips
 from .priors import Priors
 from .rows import Labels, Rows, lay_out
 from .start import Estimate
+from .survey import survey_items
 from .units import Role, Units
 
 # Slips are sought as if z could stray this many times further, so that an unusual item whose
 # labels agree is never blamed on one of them.
 ITEM_LATITUDE = 3.0
+
+ASKED = "As you asked."
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Choice:
     """What was decided for one keyword of `ExpertModel`, and why."""
 
     keyword: str
-    text: str
+    setting: str
+    reason: str  # a sentence that can stand alone
     detected: bool = False  # the data, not the user, called for more than the plain model
 
 
@@ -41,8 +44,11 @@ class Spec:
     has_scale: bool
     fixed_item_sd: float | None  # in standardised units
     reference: int | None
+    n_labels: np.ndarray
     units: Units
+    values: np.ndarray  # by label, standardised
     component: np.ndarray
+    item_component: np.ndarray
     rotation: Rotation
     design: np.ndarray  # by item: the rotated features
     has_learner: bool  # if so, the only feature is its out-of-fold prediction
@@ -70,10 +76,6 @@ class Spec:
         return self.units.role < Role.UNINFORMATIVE
 
     @cached_property
-    def n_labels(self) -> np.ndarray:
-        return np.bincount(self.panel.expert_index, minlength=self.panel.n_experts)
-
-    @cached_property
     def encoder(self) -> FeatureEncoder:
         return FeatureEncoder.from_frame(self.panel.features)
 
@@ -81,10 +83,17 @@ class Spec:
     def feature_names(self) -> list[str]:
         return ["learner"] if self.has_learner else self.encoder.names
 
-    @cached_property
+    @property
     def labels(self) -> Labels:
         """The panel's labels in standardised units, without gold."""
-        return self.units.standardise(raw_labels(self.panel, self.component, self.design))
+        panel = self.panel
+        by_label = panel.item_index, panel.expert_index, self.values, panel.replicate_index
+        return Labels(*by_label, self.design, self.item_component)
+
+    @cached_property
+    def survey(self) -> Labels:
+        """The labels of enough items to judge every expert."""
+        return self.labels.of_items(survey_items(self.labels, self.n_labels, self.panel.gold))
 
     @property
     def gold(self) -> np.ndarray:
@@ -95,6 +104,10 @@ class Spec:
         """Extend ``group`` to the model's further experts, such as gold, who are in none."""
         return np.r_[self.group, np.full(model.offset.shape[-1] - len(self.group), -1)]
 
+    def steps_of(self, model: FactorModel) -> np.ndarray:
+        """Return the step to which each of the model's experts is taken to round, or 0."""
+        return np.r_[self.intervals.step, 0][: model.offset.shape[-1]]
+
     def rows(self, labels: Labels, guess: FactorModel) -> tuple[Rows, np.ndarray]:
         """Lay labels out with one case an item, seeking slips near the parameters ``guess``.
 
@@ -103,10 +116,3 @@ class Spec:
         rows = lay_out(labels, self.groups_of(guess), self.repeat_sd is not None)
         guess = guess._replace(item_variance=ITEM_LATITUDE**2 * guess.item_variance)
         return with_slips(as_intervals(rows, self.intervals), self.slips, guess)
-
-
-def raw_labels(panel: Panel, component: np.ndarray, design: np.ndarray) -> Labels:
-    """Return a panel's labels in the user's units."""
-    item, expert = panel.item_index, panel.expert_index
-    of_item = item_components(item, expert, component, panel.n_items)
-    return Labels(item, expert, panel.values, panel.replicate_index, design, of_item)

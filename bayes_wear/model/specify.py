@@ -9,7 +9,7 @@ from ..data.encoding import FeatureEncoder
 from ..data.names import show, show_all
 from ..data.panel import Panel
 from . import defaults, terms
-from .components import expert_components
+from .components import expert_components, item_components
 from .design import MOST_FEATURES, Rotation
 from .families.intervals import Intervals
 from .families.slips import Slips
@@ -20,7 +20,7 @@ from .moments import condition
 from .options import Options, expert_position
 from .recording import recording_of, tie_resolution
 from .rows import Labels, lay_out
-from .spec import Spec, raw_labels
+from .spec import Spec
 from .start import Estimate, Settings, estimate
 from .survey import cell_means, repeats_previous, survey_items
 from .units import Role, Units, refined_units, rough_units
@@ -28,7 +28,7 @@ from .units import Role, Units, refined_units, rough_units
 
 def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
     """Make every choice that the user left open."""
-    _check(panel)
+    n_labels = _checked_counts(panel)
     encoder = FeatureEncoder.from_frame(panel.features)
     if learner is None:
         if len(encoder.names) > MOST_FEATURES:
@@ -36,21 +36,23 @@ def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
                 f"A linear f takes at most {MOST_FEATURES:,} feature columns, counting each level "
                 f"of a category; got {len(encoder.names):,}. Pass learner= instead."
             )
-        return _specify(panel, options, encoder.encode(panel.features))
+        return _specify(panel, n_labels, options, encoder.encode(panel.features))
     if not encoder.names:
         raise ValueError("learner= needs features, and this panel has none.")
-    target, weight = _consensus(_specify(panel, options, np.empty((panel.n_items, 0))))
+    target, weight = _consensus(_specify(panel, n_labels, options, np.empty((panel.n_items, 0))))
     learned = cross_fit(learner, learner_inputs(learner, encoder, panel.features), target, weight)
-    return replace(_specify(panel, options, learned[:, None]), has_learner=True)
+    return replace(_specify(panel, n_labels, options, learned[:, None]), has_learner=True)
 
 
-def _check(panel: Panel) -> None:
+def _checked_counts(panel: Panel) -> np.ndarray:
+    """Return each expert's number of labels, if the panel can be modelled."""
     if not isinstance(panel, Panel):
         raise TypeError(
             f"ExpertModel takes a Panel; got {type(panel).__name__}. "
             "Make one with Panel.from_wide, Panel.from_long or bayes_wear.read."
         )
-    active = panel.experts[np.bincount(panel.expert_index, minlength=panel.n_experts) > 0]
+    n_labels = np.bincount(panel.expert_index, minlength=panel.n_experts)
+    active = panel.experts[n_labels > 0]
     if len(active) < 2:
         raise ValueError(
             f"The model needs labels from two experts or more; got them from {show_all(active)}. "
@@ -58,13 +60,18 @@ def _check(panel: Panel) -> None:
         )
     if panel.values.min() == panel.values.max():
         raise ValueError(f"Every label is {panel.values[0]:g}, so there is nothing to estimate.")
+    return n_labels
 
 
-def _specify(panel: Panel, options: Options, x: np.ndarray) -> Spec:
+def _specify(panel: Panel, n_labels: np.ndarray, options: Options, x: np.ndarray) -> Spec:
     rotation, n_experts = Rotation.of(x), panel.n_experts
     component = expert_components(panel.item_index, panel.expert_index, n_experts)
-    everything = raw_labels(panel, component, rotation.apply(x))
-    items = survey_items(everything, panel.gold)
+    item, expert = panel.item_index, panel.expert_index
+    of_item = item_components(item, expert, component, panel.n_items)
+    everything = Labels(
+        item, expert, panel.values, panel.replicate_index, rotation.apply(x), of_item
+    )
+    items = survey_items(everything, n_labels, panel.gold)
     survey = everything.of_items(items)
     if survey.value.min() == survey.value.max():
         items, survey = np.arange(panel.n_items), everything
@@ -74,8 +81,7 @@ def _specify(panel: Panel, options: Options, x: np.ndarray) -> Spec:
     plain = replace(rough.standardise(cells), design=cells.design[:, :0])
     settings = _settings(options, rough, recording_of(survey.value).safe)
     first_look, clean = estimate(plain, component, replace(settings, item_sd=None), steps=12)
-    detect = options.other_units == "auto" and options.bias and options.scale
-    units = refined_units(rough, plain, first_look, clean, detect)
+    units = refined_units(rough, plain, first_look, clean, options.seeks_other_units)
 
     recording = recording_of(survey.value[units.role[survey.expert] == Role.ORDINARY])
     settings, cells = _settings(options, units, recording.safe), units.standardise(cells)
@@ -105,8 +111,11 @@ def _specify(panel: Panel, options: Options, x: np.ndarray) -> Spec:
         has_scale=bool(options.scale),
         fixed_item_sd=settings.item_sd,
         reference=_reference(panel, options, units, component),
+        n_labels=n_labels,
         units=units,
+        values=units.standardise(everything).value,
         component=component,
+        item_component=of_item,
         rotation=rotation,
         design=everything.design,
         has_learner=False,

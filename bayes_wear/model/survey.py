@@ -10,9 +10,11 @@ from .rows import Labels
 ENOUGH_LABELS = 3000
 
 
-def survey_items(labels: Labels, gold: np.ndarray) -> np.ndarray:
-    """Choose items at random so that each expert, and the gold, keeps enough labels or all."""
-    count = np.bincount(labels.expert)
+def survey_items(labels: Labels, count: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """Choose items at random so that each expert, and the gold, keeps enough labels or all.
+
+    ``count`` is each expert's number of labels.
+    """
     if count.max() <= ENOUGH_LABELS:
         return np.arange(labels.n_items)
     lot = np.random.default_rng(0).random(labels.n_items)

@@ -14,11 +14,14 @@ FAR = 5e-4
 _ITEMS_AT_ONCE = 20_000
 
 
-def outlying_labels(spec: Spec, model: FactorModel) -> np.ndarray:
-    """Return the positions of the far labels if one is too far or they are too many, else none."""
+def outlying_labels(spec: Spec, model: FactorModel, least: float = 0.0) -> np.ndarray:
+    """Return the positions of the far labels if one is too far or they are too many, else none.
+
+    Unless one lies ``least`` standard deviations out, it returns none.
+    """
     labels, n_labels = spec.labels, spec.panel.n_labels
     # Rounding can put a precise expert half a step out.
-    half_step = np.r_[spec.intervals.step, 0][: len(model.variance)] / 2
+    half_step = spec.steps_of(model) / 2
     model = model._replace(
         variance=model.variance + half_step**2,
         item_variance=ITEM_LATITUDE**2 * model.item_variance,
@@ -51,4 +54,4 @@ def outlying_labels(spec: Spec, model: FactorModel) -> np.ndarray:
     far = chance < FAR
     too_far = np.any(chance * n_labels < FALSE_ALARM)
     too_many = far.any() and special.pdtrc(far.sum() - 1, FAR * n_labels) < FALSE_ALARM
-    return at[far] if too_far or too_many else at[:0]
+    return at[far] if (too_far or too_many) and surprise.max() >= least else at[:0]

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
+from ..model.reported import z_variance
 from .draws import Posterior
 from .intervals import summarise, tails
 
@@ -39,13 +40,29 @@ def agreement(
     together = spec.group[first] == spec.group[second]
     rounding = spec.intervals.step[pair] ** 2 / 12
     apart = (model.variance + model.cell**2 + (not together) * model.group**2)[:, pair] + rounding
-    variance = gap(model.loading) ** 2 * posterior.z_variance(model)[:, 0] + apart @ signed_unit**2
+    variance = gap(model.loading) ** 2 * z_variance(spec, model)[:, 0] + apart @ signed_unit**2
     sd = np.sqrt(variance + gap(model.occasion) ** 2 + together * gap(model.group) ** 2)
 
-    reach = ndtri(tails(coverage)[1]) * sd
+    hard_rate, slip_rate = model.hard_rate[:, 0], (1 - model.hard_rate) * model.slip_rate[:, pair]
+    hard_sd = np.sqrt(sd**2 + model.hard_variance[:, 0] * np.sum(signed_unit**2))
+    width = np.abs(signed_unit) * (spec.slips.width[pair] if spec.slips.possible else 1)
+
+    def below(difference: np.ndarray | float) -> np.ndarray:
+        away = difference - mean
+        slipped = np.sum(slip_rate * (0.5 + np.arctan(away[:, None] / width) / np.pi), axis=1)
+        ordinary = 1 - hard_rate - slip_rate.sum(axis=1)
+        return ordinary * ndtr(away / sd) + hard_rate * ndtr(away / hard_sd) + slipped
+
+    # The mixture is symmetric about its mean, so bisect for one limit, on a log scale.
+    low, high = np.full((2, len(sd)), [[-10.0], [15.0]])
+    for _ in range(40):
+        middle = (low + high) / 2
+        short = below(mean + sd * np.exp(middle)) < tails(coverage)[1]
+        low, high = np.where(short, middle, low), np.where(short, high, middle)
+    reach = sd * np.exp(low)
     draws = {"difference": mean, "sd": sd, "lower_limit": mean - reach, "upper_limit": mean + reach}
     if tolerance is not None:
-        draws["p_within"] = ndtr((tolerance - mean) / sd) - ndtr((-tolerance - mean) / sd)
+        draws["p_within"] = below(tolerance) - below(-tolerance)
     return _table(draws, ci_prob)
 
 
@@ -54,17 +71,17 @@ def reliability(posterior: Posterior, ci_prob: float | None) -> pd.DataFrame:
     spec, units = posterior.spec, posterior.spec.units
     model = posterior.model(posterior.thinned(_DRAWS))
     used = np.flatnonzero(spec.n_labels > 0)
-    n, unit, z_variance = len(used), units.expert_unit[used], posterior.z_variance(model)
+    n, unit, signal = len(used), units.expert_unit[used], z_variance(spec, model)
     loading = unit * model.loading[:, used]
     mean = units.expert_centre[used] - units.centre + unit * model.offset[:, used]
     mean += loading * model.intercept[:, spec.component[used]]
     rounding = spec.intervals.step[used] ** 2 / 12
-    variances = loading**2 * z_variance + unit**2 * (model.noise_variance[:, used] + rounding)
+    variances = loading**2 * signal + unit**2 * (model.noise_variance[:, used] + rounding)
 
     def cross_products(loadings: np.ndarray) -> np.ndarray:
         return loadings.sum(axis=1) ** 2 - np.sum(loadings**2, axis=1)
 
-    covariance = cross_products(loading) * z_variance[:, 0]
+    covariance = cross_products(loading) * signal[:, 0]
     covariance += cross_products(unit * model.occasion[:, used])
     for number in range(len(spec.group_correlation)):
         covariance += cross_products(unit * model.group[:, used] * (spec.group[used] == number))

@@ -6,12 +6,12 @@ from html import escape
 import pandas as pd
 
 from ..data.names import show
+from ..model.reported import DIMS
 from ..model.spec import Spec
 from .convergence import LEAST_BFMI, LEAST_ESS, MOST_R_HAT, Convergence
 from .draws import Posterior
 from .limits import limits
 from .model_checks import model_checks
-from .quantities import DIMS
 
 _LONGER = "Fit again with more draws, such as draws=8000, tune=2000."
 _CAREFUL = "Fit again with target_accept=0.99 and tune=2000."
@@ -125,7 +125,7 @@ def diagnose(posterior: Posterior, convergence: Convergence) -> Diagnosis:
         )
         for check, (value, good, bad) in sampler.items()
     ]
-    rows += [(c.keyword, "model", False, None, c.text) for c in spec.choices if c.detected]
+    rows += [(c.keyword, "model", False, None, c.reason) for c in spec.choices if c.detected]
     rows += [(c.name, "model", c.passed, c.value, c.message) for c in model_checks(posterior)]
     rows += [(check, "limit", True, None, text) for check, text in limits(spec).items()]
     checks = pd.DataFrame(rows, columns=["check", "kind", "passed", "value", "message"])

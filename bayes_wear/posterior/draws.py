@@ -45,12 +45,14 @@ class Posterior:
         added[self.spec.panel.n_experts :][: self.spec.has_gold] = 0
         return model._replace(variance=model.variance + added)
 
+    def as_normal(self, draws: np.ndarray) -> FactorModel:
+        """Return the evened model, with rounding as noise and slips as labels lost."""
+        models = self.evened(self.model(draws))
+        variance = models.variance + self.spec.steps_of(models) ** 2 / 12
+        return models._replace(variance=variance / (1 - models.slip_rate))
+
     def gauge(self, model: FactorModel) -> Gauge:
         return gauge_of(self.spec, model)
-
-    def z_variance(self, model: FactorModel) -> np.ndarray:
-        """Return the variance of z over the items of a component, features included, by draw."""
-        return model.item_variance + model.coef**2 @ self.spec.rotation.strength[:, None]
 
     @cached_property
     def _constants(self) -> dict[str, np.ndarray]:

@@ -18,7 +18,9 @@ def error_sd(found: dict[str, np.ndarray]) -> np.ndarray:
 def experts_table(spec: Spec, found: dict[str, np.ndarray], ci_prob: float | None) -> pd.DataFrame:
     error = error_sd(found)
     rank = np.empty(error.shape, np.int32)
-    np.put_along_axis(rank, np.argsort(error), np.arange(1, error.shape[1] + 1), axis=1)
+    # An expert without labels would otherwise sometimes win on the population's merits.
+    order = np.argsort(np.where(spec.n_labels > 0, error, np.inf))
+    np.put_along_axis(rank, order, np.arange(1, error.shape[1] + 1), axis=1)
     limit = np.sqrt(1 / LEAST_RELIABILITY - 1) * found["total_sd"][:, None]
     columns = {"n_labels": spec.n_labels}
     for name in ("noise_sd", "bias", "scale"):
@@ -54,7 +56,8 @@ def brief(table: pd.DataFrame) -> pd.DataFrame:
 
 def with_interval(value: float, lower: float, upper: float) -> str:
     """Write an estimate to the precision that its interval supports."""
-    width = upper - lower
+    # A skewed interval's short side decides.
+    width = min(upper - lower, 4 * max(min(value - lower, upper - value), (upper - lower) / 200))
     digits = int(1 - np.floor(np.log10(width))) if width > 1e-9 * abs(value) and width else 2
     form = f"z.{max(digits, 0)}f" if digits < 7 and max(abs(lower), abs(upper)) < 1e7 else "z.3g"
     return f"{value:{form}} ({lower:{form}}, {upper:{form}})"

@@ -38,7 +38,7 @@ def review_table(posterior: Posterior, labels: pd.DataFrame, n: int) -> pd.DataF
     if n < 1:
         raise ValueError(f"n must be at least 1; got {n!r}.")
     model = posterior.typical
-    step = np.r_[spec.intervals.step, 0][: len(model.variance)]
+    step = spec.steps_of(model)
     # With a vague prior on z, only the labels' disagreement is left in the residuals.
     model = model._replace(variance=model.variance + step**2 / 12, item_variance=np.array([1e4]))
     rows = lay_out(spec.labels, spec.groups_of(model), spec.repeat_sd is not None)

@@ -11,8 +11,8 @@ from ..model.factor import FactorModel
 from ..model.moments import condition
 from ..model.pairs import Pairs, residual_pairs
 from ..model.recording import LEAST_PILE
-from ..model.rows import SLIP, Labels, lay_out
-from ..model.survey import cell_means, survey_items
+from ..model.rows import Labels, lay_out
+from ..model.survey import cell_means
 from ..model.tails import outlying_labels
 from ..model.units import Role
 from .draws import Posterior
@@ -59,10 +59,10 @@ def pair_table(posterior: Posterior) -> pd.DataFrame:
 def _clean_survey(posterior: Posterior) -> Labels:
     """Return enough of the informative experts' labels, without those that likeliest slipped."""
     spec = posterior.spec
-    labels = spec.labels.of_items(survey_items(spec.labels, spec.panel.gold))
+    labels = spec.survey
     rows, source = spec.rows(labels, posterior.typical)
     keep = spec.informative[labels.expert]
-    keep[source[(rows.kind == SLIP) & np.isin(rows.row_of_label(), rows.case_start)]] = False
+    keep[source[rows.likeliest_slips()]] = False
     return labels.where(keep)
 
 
@@ -120,7 +120,7 @@ def _tails(posterior: Posterior) -> Check:
 def _piles(posterior: Posterior) -> Check:
     """Find experts who give one value far more often than either of its neighbours."""
     spec = posterior.spec
-    labels = spec.labels.of_items(survey_items(spec.labels, spec.panel.gold))
+    labels = spec.survey
     counts = pd.DataFrame({"expert": labels.expert, "value": labels.value}).value_counts(sort=False)
     counts = counts.sort_index()
     by_expert = counts.groupby(level="expert")

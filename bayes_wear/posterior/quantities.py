@@ -3,52 +3,21 @@
 import numpy as np
 
 from ..model.factor import FactorModel
+from ..model.reported import reported
 from .draws import Posterior
-
-DIMS = {
-    **dict.fromkeys(["noise_sd", "bias", "scale", "weight"], "expert"),
-    **dict.fromkeys(["repeatability_sd", "slip_rate"], "expert"),
-    "coef": "feature",
-}
 
 
 def quantities(posterior: Posterior) -> dict[str, np.ndarray]:
-    """Return arrays of shape (draws, size), or (draws,) for those not in DIMS."""
+    """Return what `reported` does, and each expert's weight."""
     found: dict[str, np.ndarray] = {}
     spec = posterior.spec
     step = max(1, 500_000 // (spec.panel.n_experts * len(spec.start.intercept)))
     for first in range(0, posterior.n_draws, step):  # a crowd's factor model is large
         draws = slice(first, first + step)
-        for name, part in _of_model(posterior, posterior.model(draws)).items():
+        model = posterior.model(draws)
+        weight = _weights(posterior.evened(model), spec.group)
+        for name, part in (reported(spec, model) | {"weight": weight}).items():
             found.setdefault(name, np.empty((posterior.n_draws, *part.shape[1:])))[draws] = part
-    return found
-
-
-def _of_model(posterior: Posterior, model: FactorModel) -> dict[str, np.ndarray]:
-    spec, units = posterior.spec, posterior.spec.units
-    experts = slice(spec.panel.n_experts)
-    shift, stretch, unseen = posterior.gauge(model)
-    z_variance = posterior.z_variance(model)
-    truth_variance = stretch**2 * z_variance + unseen
-    loading, mean_z = model.loading[:, experts], model.intercept[:, spec.component]
-    mean_label = units.expert_unit * (model.offset[:, experts] + loading * mean_z)
-    unit = np.abs(units.expert_unit)
-    found = {
-        "noise_sd": unit * np.sqrt(model.noise_variance[:, experts]),
-        "bias": (units.expert_centre - shift[:, spec.component]) + (mean_label - stretch * mean_z),
-        "scale": units.expert_unit * loading * stretch * z_variance / truth_variance,
-        "weight": _weights(posterior.evened(model), spec.group),
-        "item_sd": np.sqrt(stretch**2 * model.item_variance + unseen)[:, 0],
-        "total_sd": np.sqrt(truth_variance)[:, 0],
-    }
-    if model.coef.shape[1]:
-        found["coef"] = stretch * model.coef @ spec.rotation.matrix.T
-    if spec.has_gold:
-        found["shared_sd"] = np.sqrt(unseen * truth_variance / (stretch**2 * z_variance))[:, 0]
-    if spec.repeat_sd is not None:
-        found["repeatability_sd"] = unit * np.sqrt(model.variance + model.occasion**2)[:, experts]
-    if spec.slips.possible:
-        found["slip_rate"] = model.slip_rate[:, experts]
     return found
 
 

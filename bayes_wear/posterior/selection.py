@@ -9,7 +9,6 @@ import pandas as pd
 from ..model.factor import FactorModel
 from ..model.moments import condition
 from ..model.rows import Labels, lay_out
-from ..model.survey import survey_items
 from .draws import Posterior
 from .intervals import summarise
 
@@ -21,14 +20,14 @@ MOST_PANELS = 3000
 def drop_one(posterior: Posterior, ci_prob: float | None) -> pd.DataFrame:
     """Return the labels' expected RMSE on this panel's items without each expert's labels."""
     spec, n_experts = posterior.spec, posterior.spec.panel.n_experts
-    labels = spec.labels.of_items(survey_items(spec.labels, spec.panel.gold))
+    labels = spec.survey
     # The survey keeps more of a rare expert's items, so scale each gain to the whole panel.
     surveyed = np.maximum(np.bincount(labels.expert, minlength=n_experts), 1)
     per_item = spec.n_labels / surveyed / spec.panel.n_items
     cells, cell = np.unique(labels.item * n_experts + labels.expert, return_inverse=True)
     item, expert = np.divmod(cells, n_experts)
     draws = posterior.thinned(int(np.clip(20_000_000 // len(cells), 40, _DRAWS)))
-    models = _as_recorded(posterior, draws)
+    models = posterior.as_normal(draws)
     rows = lay_out(labels, spec.groups_of(models), spec.repeat_sd is not None)
     stretch, unseen = (part[:, 0] for part in posterior.gauge(models)[1:])
 
@@ -58,7 +57,7 @@ def select_experts(posterior: Posterior, k: int, ci_prob: float | None) -> pd.Da
     n = spec.panel.n_experts
     if not (isinstance(k, int | np.integer) and 1 <= k <= n):
         raise ValueError(f"k must be a whole number from 1 to {n}; got {k!r}.")
-    models = _as_recorded(posterior, posterior.thinned(_DRAWS))
+    models = posterior.as_normal(posterior.thinned(_DRAWS))
     if comb(n, k) <= MOST_PANELS:
         panels = np.array(list(combinations(range(n), k)))
     else:
@@ -74,13 +73,6 @@ def select_experts(posterior: Posterior, k: int, ci_prob: float | None) -> pd.Da
         | {"p_best": np.bincount(rmse.argmin(axis=1), minlength=len(panels)) / len(rmse)}
     )
     return table.sort_values("rmse", ignore_index=True).head(10)
-
-
-def _as_recorded(posterior: Posterior, draws: np.ndarray) -> FactorModel:
-    """Return the model that combines labels, with rounding as noise and slips as labels lost."""
-    models = posterior.evened(posterior.model(draws))
-    step = np.r_[posterior.spec.intervals.step, 0][: models.variance.shape[1]]
-    return models._replace(variance=(models.variance + step**2 / 12) / (1 - models.slip_rate))
 
 
 def _rmse(posterior: Posterior, models: FactorModel, panels: np.ndarray) -> np.ndarray:

@@ -23,10 +23,10 @@ from ..data.names import locate, show, show_all, storable_names
 from ..data.panel import Panel
 from ..model.factor import FactorModel
 from ..model.moments import condition
+from ..model.reported import z_variance
 from ..model.rows import Labels, lay_out, ranges
 from .draws import Gauge, Posterior
 from .labels import own_items, pieces
-from .selection import _as_recorded
 
 type Costs = Mapping[Hashable, float] | pd.Series | Sequence[float] | np.ndarray | None
 
@@ -144,11 +144,13 @@ class _AddedPrecision:
 
     def __init__(self, posterior: Posterior) -> None:
         self.spec = posterior.spec
-        models = _as_recorded(posterior, posterior.thinned(_DRAWS))
+        models = posterior.as_normal(posterior.thinned(_DRAWS))
         self.n_draws = len(models.offset)
         self.stretch = posterior.gauge(models).stretch.mean()
         mean = models.average()
-        doubt = models.offset.var(0) + models.loading.var(0) * posterior.z_variance(models).mean()
+        doubt = (
+            models.offset.var(0) + models.loading.var(0) * z_variance(posterior.spec, models).mean()
+        )
         self.models = [models.take(draw) for draw in range(self.n_draws)]
         self.models.append(mean._replace(variance=mean.variance + doubt))
         n_experts = self.spec.panel.n_experts

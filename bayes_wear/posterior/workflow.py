@@ -9,10 +9,11 @@ from scipy import stats
 from ..model import terms
 from ..model.generate import generate
 from ..model.moments import condition
+from ..model.reported import DIMS
 from ..model.rows import POINT, SLIP
 from ..model.spec import Spec
 from .draws import Posterior
-from .quantities import DIMS, quantities
+from .quantities import quantities
 
 # An array of draws × items or labels with more entries would take more than 4 GB.
 MOST_ENTRIES = 500_000_000

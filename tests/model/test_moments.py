@@ -158,7 +158,9 @@ def every_guess(model, labels, group, slips, item):
     if len(y) > 1:
         hard = np.diag(model.noise_variance[j] + model.hard_variance)
         hard += model.item_variance * np.outer(model.loading[j], model.loading[j])
-        densities.append(np.log(model.hard_rate[0]) + stats.multivariate_normal(mean, hard).logpdf(y))
+        densities.append(
+            np.log(model.hard_rate[0]) + stats.multivariate_normal(mean, hard).logpdf(y)
+        )
     return np.array(densities)
 
 
@@ -206,11 +208,15 @@ def test_rounded_and_censored_labels_match_simpsons_rule_on_a_fine_grid(seed):
         prior_mean = dense_normal(model, labels, group, item)[3]
 
         z = np.linspace(-20, 20, 8001)
-        noise = stats.norm(model.offset[j] + np.outer(z, model.loading[j]), model.variance[j] ** 0.5)
+        noise = stats.norm(
+            model.offset[j] + np.outer(z, model.loading[j]), model.variance[j] ** 0.5
+        )
         chance = np.where(low < high, noise.cdf(high) - noise.cdf(low) + 1e-9, noise.pdf(y))
         joint = chance.prod(axis=1) * stats.norm.pdf(z, prior_mean, model.item_variance**0.5)
         total, first, second = (integrate.simpson(joint * z**k, x=z) for k in range(3))
         assert moments.log_density[item] == pytest.approx(np.log(total), abs=1e-4)
         assert moments.mean[item] == pytest.approx(first / total, abs=1e-3)
-        assert moments.variance[item] == pytest.approx(second / total - (first / total) ** 2, abs=1e-3)
+        assert moments.variance[item] == pytest.approx(
+            second / total - (first / total) ** 2, abs=1e-3
+        )
     assert_slope_matches_differences(model, compress(rows), np.random.default_rng(seed))

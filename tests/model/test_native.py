@@ -66,7 +66,9 @@ def test_the_compiled_density_is_the_pymc_models_times_the_jacobian(every_term):
     log_density = remove_value_transforms(model).compile_logp(mode="FAST_COMPILE")
     for point in np.random.default_rng(0).normal(size=(3, len(coordinates.link))):
         values = problem.split(to_natural(point, coordinates)[0])
-        values = {p.name: values[p.name] if p.dim else values[p.name][0] for p in problem.parameters}
+        values = {
+            p.name: values[p.name] if p.dim else values[p.name][0] for p in problem.parameters
+        }
         volume = np.linalg.slogdet(jacobian(lambda at: to_natural(at, coordinates)[0], point))[1]
         gaps.append(density(point)[0] - log_density(values) - volume)
     assert np.ptp(gaps) < 1e-4
@@ -81,6 +83,8 @@ def test_a_new_process_gives_the_same_draws_and_compiles_nothing():
     )
     panel = bw.simulate(50, random_seed=1).panel
     here = bw.ExpertModel(panel).fit(draws=50, random_seed=2, progressbar=False)
-    there = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    there = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
     # Compiling needs PyMC, so its absence shows that the density came from the disk.
     assert there.stdout.strip() == f"{here.experts()['noise_sd'].tolist()} False"

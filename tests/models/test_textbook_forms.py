@@ -28,7 +28,10 @@ def assert_same_within_monte_carlo_error(ours, theirs, names):
     gaps = []
     for name, statistic in ((name, s) for name in names for s in ("mean", "sd")):
         both = [xr.Dataset({"x": side[name].squeeze(drop=True)}) for side in (ours, theirs)]
-        value = [getattr(s["x"], "mean" if statistic == "mean" else "std")(["chain", "draw"]) for s in both]
+        value = [
+            getattr(s["x"], "mean" if statistic == "mean" else "std")(["chain", "draw"])
+            for s in both
+        ]
         error = [az.mcse(side, method=statistic)["x"].to_numpy() for side in both]
         gaps.append(np.ravel((value[0].to_numpy() - value[1].to_numpy()) / np.hypot(*error)))
     gaps = np.concatenate(gaps)

@@ -114,7 +114,7 @@ class _Search:
         return children, item[parent]
 
     def taking_sides(self, items: np.ndarray) -> tuple[Rows, np.ndarray]:
-        """For each label of these items, guess that it is right and whatever is far from it slips."""
+        """For each label of these items, guess that it is right and those far from it slipped."""
         rows, model = self.rows, self.model
         sizes = np.minimum(np.diff(rows.row_start)[items], MOST_SIDES)
         item, leader = np.repeat(items, sizes), ranges(0 * sizes, sizes)

@@ -1,0 +1,143 @@
+"""Decide whether labels are rounded or censored, and how little noise an expert may have."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..data.names import show
+from .families.intervals import Intervals, grid
+from .options import Options
+from .recording import Recording
+from .rows import Labels, lay_out
+from .spec import ASKED, Choice, Spec
+from .units import Role
+
+# Below this many steps of noise, experts make the same rounding error, so it cannot average out.
+PRECISE_STEPS = 0.42
+UNBOUNDED = np.array([-np.inf, np.inf])
+
+
+def choose_recording(
+    spec: Spec, options: Options, recording: Recording, survey: Labels
+) -> tuple[Spec, list[Choice]]:
+    # Intervals are integrated over z alone, so their experts can share nothing else.
+    eligible = (spec.units.role == Role.ORDINARY) & (spec.group < 0)
+    eligible &= spec.repeat_sd is None and spec.fixed_item_sd != 0
+    for keyword in ("rounding", "bounds"):
+        if getattr(options, keyword) not in ("auto", False) and not eligible.any():
+            raise ValueError(
+                f"{keyword}= cannot be used with replicates, with item_sd=0, or when every expert "
+                "is in a group."
+            )
+    step, rounding = _step(spec, options, recording, eligible)
+    bounds, bounding = _bounds(spec, options, recording, eligible)
+    grid_step = 0.0 if options.rounding is False else step or recording.step
+    spec = _with_floor(spec, grid_step / spec.units.unit, eligible & (step > 0))
+    if step or np.isfinite(bounds).any():
+        spec = _with_intervals(spec, step, bounds, eligible, survey)
+    return spec, [rounding, bounding]
+
+
+def _step(
+    spec: Spec, options: Options, recording: Recording, eligible: np.ndarray
+) -> tuple[float, Choice]:
+    asked, step = options.rounding, recording.step
+    if asked is True and not step:
+        raise ValueError("rounding=True, but the labels lie on no grid. Give the step instead.")
+    if asked != "auto":
+        step = step if asked is True else float(asked)
+        return step, Choice("rounding", f"{step:g}" if step else "Off", ASKED)
+    if spec.tie_gap:
+        gap = spec.tie_gap * spec.units.unit
+        text = f"Most experts often tie exactly, so none is credited with noise below {gap:.2g}."
+        return 0.0, Choice("rounding", "Off", text, True)
+    if not step or recording.n_levels < 3:
+        return 0.0, Choice("rounding", "Off", "The labels lie on no grid of three values or more.")
+    noise = spec.start.noise_sd[eligible & (spec.n_labels >= 20)] * spec.units.unit / step
+    if len(noise) < 2 or np.quantile(noise, 0.25, method="higher") > PRECISE_STEPS:
+        return 0.0, Choice(
+            "rounding", "Off", f"Rounding to {step:g} is taken as part of the noise."
+        )
+    text = (
+        f"The labels are rounded to {step:g}, which is coarse beside their noise, so each stands "
+        "for an interval."
+    )
+    return step, Choice("rounding", f"{step:g}", text, True)
+
+
+def _bounds(
+    spec: Spec, options: Options, recording: Recording, eligible: np.ndarray
+) -> tuple[np.ndarray, Choice]:
+    if options.bounds is False:
+        return UNBOUNDED, Choice("bounds", "Off", ASKED)
+    given = (recording.lower, recording.upper) if options.bounds == "auto" else options.bounds
+    bounds = np.array(
+        [none if end is None else end for end, none in zip(given, UNBOUNDED, strict=True)], float
+    )
+    ends = " and ".join(f"{end:g}" for end in bounds[np.isfinite(bounds)])
+    if options.bounds != "auto":
+        _check_within(spec, bounds)
+        return bounds, Choice("bounds", ends or "Off", ASKED)
+    if not ends:
+        return bounds, Choice("bounds", "Off", "Labels do not pile up at either end.")
+    if not eligible.any():
+        text = f"Labels pile up at {ends}, but censoring needs experts who share no errors."
+        return UNBOUNDED, Choice("bounds", "Off", text)
+    text = f"Labels pile up at {ends}, so a label there stands for anything at or beyond it."
+    return bounds, Choice("bounds", ends, text, True)
+
+
+def _check_within(spec: Spec, bounds: np.ndarray) -> None:
+    panel = spec.panel
+    outside = (panel.values < bounds[0]) | (panel.values > bounds[1])
+    for at in np.flatnonzero(outside & spec.units.shared[panel.expert_index])[:1]:
+        raise ValueError(
+            f"Expert {show(panel.experts[panel.expert_index[at]])} gave item "
+            f"{show(panel.items[panel.item_index[at]])} the label {panel.values[at]:g}, "
+            f"outside the bounds {bounds[0]:g} to {bounds[1]:g}."
+        )
+
+
+def _with_floor(spec: Spec, step: float, rounded: np.ndarray) -> Spec:
+    """Set each expert's least noise. ``step`` is that of the labels' grid, modelled or not."""
+    noise_sd, role = spec.start.noise_sd, spec.units.role
+    # A copy would otherwise pin its bias and scale to its source's more tightly than NUTS can walk.
+    floor = np.maximum(np.where(spec.group >= 0, 0.1, 0.01) * noise_sd, spec.tie_gap)
+    if spec.repeat_sd is not None:
+        floor = np.minimum(np.maximum(floor, 0.03 * noise_sd), spec.repeat_sd / 2)
+    # Rounding that is not modelled is still noise, which stops lucky ties from looking perfect.
+    floor = np.maximum(floor, spec.units.shared * step * np.where(rounded, 0.03, 12**-0.5))
+    floor = np.where(role == Role.CONSTANT, 0.9 * np.median(noise_sd), floor)
+
+    # Rounded labels disagree with variance σ·step/√π if σ is small, and σ² + step²/12 if not.
+    if_small = np.sqrt(np.pi) * noise_sd**2 / (step or 1)
+    if_large = np.sqrt(np.abs(noise_sd**2 - step**2 / 12))
+    noise_sd = np.where(rounded, np.where(if_small < 0.37 * step, if_small, if_large), noise_sd)
+    start = replace(spec.start, noise_sd=np.maximum(noise_sd, 1.1 * floor))
+    return replace(spec, start=start, noise_floor=floor)
+
+
+def _with_intervals(
+    spec: Spec, step: float, bounds: np.ndarray, eligible: np.ndarray, survey: Labels
+) -> Spec:
+    units, panel = spec.units, spec.panel
+    values = panel.values[(units.role == Role.ORDINARY)[panel.expert_index]]
+    # The ends of a rounded scale stand for everything beyond them too.
+    ends = np.where(np.isinf(bounds) & (step > 0), [values.min(), values.max()], bounds)
+    ends = np.where(eligible[:, None], (ends - units.centre) / units.unit, UNBOUNDED)
+    steps, clip = eligible * step / units.unit, bounds
+    if spec.has_gold:
+        if (
+            np.nanmin(panel.gold) < bounds[0]
+            or np.nanmax(panel.gold) > bounds[1]
+            or spec.gold_units[1] < 0
+        ):
+            clip = UNBOUNDED  # the gold shows that the bounds are the experts' alone
+        ends = np.vstack([ends, np.sort((clip - spec.gold_units[0]) / spec.gold_units[1])])
+        steps = np.r_[steps, 0]
+    mark = (np.quantile(values, 0.5, method="lower") - units.centre) / units.unit
+    # The start takes censored labels at face value, so it understates how far z can stray.
+    inside = np.mean((values > bounds[0]) & (values < bounds[1]))
+    nodes = grid(spec.start.factor_model(), lay_out(survey, spec.group), 6 / max(inside, 0.3))
+    intervals = Intervals(steps, ends[:, 0].copy(), ends[:, 1].copy(), float(mark), nodes)
+    return replace(spec, intervals=intervals, clip=clip)
