@@ -18,25 +18,14 @@ def crowd(n_items: int, n_experts: int, labels_an_item: int = 5, seed: int = 1) 
             "scale": rng.normal(1, 0.1, n_experts),
         }
     )
-    features = pd.DataFrame(index=range(n_items))
-    return crowd_of(experts, features, pd.Series(rng.normal(0, 3, n_items)), labels_an_item, rng)
-
-
-def crowd_of(
-    experts: pd.DataFrame,
-    features: pd.DataFrame,
-    truth: pd.Series,
-    labels_an_item: int,
-    rng: np.random.Generator,
-) -> bw.Simulation:
+    truth = pd.Series(rng.normal(0, 3, n_items))
     who = np.concatenate([rng.choice(len(experts), labels_an_item, replace=False) for _ in truth])
     item, theirs = np.repeat(truth.index, labels_an_item), experts.iloc[who]
     mean = theirs["bias"] + theirs["scale"] * truth[item].to_numpy()
     frame = pd.DataFrame(
         {"item": item, "expert": who, "label": rng.normal(mean, theirs["noise_sd"])}
     )
-    panel = bw.Panel.from_long(frame, features=features if features.shape[1] else None)
-    return bw.Simulation(panel, truth, experts, 3.0)
+    return bw.Simulation(bw.Panel.from_long(frame), truth, experts, 3.0)
 
 
 def heavy_tailed(n_items: int) -> bw.Panel:

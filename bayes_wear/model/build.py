@@ -14,7 +14,7 @@ from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_
 from . import terms
 from .factor import FactorModel, Tensor
 from .jit import source_digest
-from .moments import log_likelihood
+from .moments import log_likelihood_of_arrays
 from .problem import Problem
 from .reported import DIMS, reported
 from .rows import Rows
@@ -27,14 +27,13 @@ class LabelDensity(Op):
 
     __props__ = ()
 
-    def make_node(self, packed: Tensor, *rows: Tensor) -> Apply:
-        inputs = [pt.as_tensor_variable(array) for array in (packed, *rows)]
-        return Apply(self, inputs, [pt.dscalar(), pt.dvector()])
+    def make_node(self, *inputs: Tensor) -> Apply:
+        """Take the packed factor model, then each array of the rows."""
+        return Apply(self, [*map(pt.as_tensor_variable, inputs)], [pt.dscalar(), pt.dvector()])
 
     def perform(self, node: Apply, inputs: Sequence[Any], outputs: list[list[Any]]) -> None:
-        packed, *rows = (np.require(array, requirements="CW") for array in inputs)
-        density, outputs[1][0] = log_likelihood(packed, Rows(*rows))
-        outputs[0][0] = np.asarray(density)
+        arrays = (np.require(array, requirements=["C", "W"]) for array in inputs)
+        outputs[0][0], outputs[1][0] = log_likelihood_of_arrays(*arrays)
 
     def connection_pattern(self, node: Apply) -> list[list[bool]]:
         return [[k == 0, k == 0] for k in range(len(node.inputs))]
@@ -49,12 +48,7 @@ class LabelDensity(Op):
 
 @register_funcify_and_cache_key(LabelDensity)
 def _numba_label_density(op: LabelDensity, node: Apply, **kwargs: Any) -> tuple[Callable, str]:
-    @numba_njit
-    def label_density(packed: np.ndarray, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        density, gradient = log_likelihood(np.ascontiguousarray(packed), Rows(*rows))
-        return np.asarray(density), gradient
-
-    return label_density, source_digest()
+    return numba_njit(log_likelihood_of_arrays), source_digest()
 
 
 def pymc_model(spec: Spec, problem: Problem, coords: dict[str, Sequence]) -> pm.Model:
@@ -122,5 +116,5 @@ def _observe(
     values: dict[str, Tensor], known: dict[str, Tensor], rows: list[Tensor]
 ) -> FactorModel:
     model = terms.assemble(values, known, pt)
-    pm.Potential("labels", LabelDensity()(model.pack(pt), *rows)[0])
+    pm.Potential("labels", LabelDensity().make_node(model.pack(pt), *rows).outputs[0])
     return model

@@ -44,7 +44,7 @@ def _square_root(rows: Rows, like: int, product: np.ndarray, n_items: int) -> Ro
         one=root[:, 0],
         design=root[:, 1:labels_at],
         value=root[:, labels_at:].ravel(),
-        count=np.where(np.arange(len(root)) == 0, float(n_items), 0.0),
+        times=np.where(np.arange(len(root)) == 0, float(n_items), 0.0),
     )
 
 

@@ -57,15 +57,13 @@ def coordinates_of(parameters: list[Parameter]) -> Coordinates:
         freedom.append(float(pool.prior_freedom + contrasts))
         power.append(stop - first - contrasts - 2.0)
     sizes = np.bincount(segment[segment >= 0])
-    return Coordinates(
-        link.astype(np.int64), *map(np.ascontiguousarray, (shift, scale, knee)),
-        segment, direction, *map(np.array, (pools, squares, freedom, power)), sizes,
-    )  # fmt: skip
+    arrays = link.astype(np.int64), shift, scale, knee, segment, direction
+    return Coordinates._make(map(np.array, (*arrays, pools, squares, freedom, power, sizes)))
 
 
 def _linked(parameter: Parameter) -> np.ndarray:
     """Return link, shift, scale and knee such that 0 ± 1 maps to about start ± se."""
-    start, se, knee = parameter.start, parameter.se, 1.0
+    start, se, knee = parameter.start, parameter.se, np.ones(1)
     if parameter.link == Link.LINEAR:
         shift, scale = start, se
     elif parameter.link == Link.LOGISTIC:
@@ -73,7 +71,7 @@ def _linked(parameter: Parameter) -> np.ndarray:
     else:
         logged = parameter.link == Link.LOG_SOFTPLUS
         knee = KNEE * (np.exp(start) if logged else start)
-        shift = math.log(math.expm1(1 / KNEE))
+        shift = np.log(np.expm1([1 / KNEE]))
         scale = np.minimum((se if logged else se / start) / KNEE / expit(shift), 2)
     return np.stack(np.broadcast_arrays(parameter.link, shift, scale, knee, start)[:4])
 

@@ -45,8 +45,8 @@ class FactorModel(NamedTuple):
         coef: Tensor,
     ) -> "FactorModel":
         """Return the model in which experts share nothing but z, and never slip."""
-        by_expert = (offset, loading, variance, *[0 * offset] * 4)
-        return cls(*by_expert, *[0 * item_variance] * 2, item_variance, intercept, coef)
+        unused = [0 * offset] * 4 + [0 * item_variance] * 2
+        return cls._make([offset, loading, variance, *unused, item_variance, intercept, coef])
 
     @property
     def noise_variance(self) -> Tensor:

@@ -158,11 +158,10 @@ class _Fitter:
             by_expert, others = values[: 3 * n].reshape(3, n), values[3 * n :]
             correlation = 1e-9 + 0.9999 * expit(others[len(others) - n_groups :])
             share, noise = spread_over(correlation, group, others, np), np.exp(2 * by_expert[0])
+            _, offset, loading = by_expert
+            log_item_sd, intercept, coef = np.split(others[: len(others) - n_groups], [1, -1])
             model = FactorModel.independent(
-                *by_expert[1:],
-                noise * (1 - share),
-                np.exp(2 * others[:1]),
-                *np.split(others[1 : len(others) - n_groups], [-1]),
+                offset, loading, noise * (1 - share), np.exp(2 * log_item_sd), intercept, coef
             )
             return by_expert, correlation, model._replace(group=np.sqrt(noise * share))
 

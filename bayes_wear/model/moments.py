@@ -50,6 +50,14 @@ def condition(model: FactorModel, rows: Rows, *, by_label: bool = False) -> Mome
     return Moments(*per_row, *per_label)
 
 
+def log_likelihood_of_arrays(
+    packed: np.ndarray, *rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The form that PyTensor calls. Loading compiled code imports its home, so it lives here."""
+    density, gradient = log_likelihood(np.ascontiguousarray(packed), Rows(*rows))
+    return np.asarray(density), gradient
+
+
 @jit
 def log_likelihood(packed: np.ndarray, rows: Rows) -> tuple[float, np.ndarray]:
     """Return the log density of all the cases and its gradient, laid out as ``packed``."""
@@ -94,9 +102,9 @@ def _walk(
     chance, chance_slopes = _interval_chances(own, interval_expert, interval_ends, nodes)
 
     widest, most_rows, most_factors = 0, 0, 0
-    for row in range(len(ones)):
-        widest = max(widest, row_start[row + 1] - row_start[row])
-        most_factors = max(most_factors, n_factors[row])
+    for k in range(len(ones)):
+        widest = max(widest, row_start[k + 1] - row_start[k])
+        most_factors = max(most_factors, n_factors[k])
     for case in range(len(case_weight)):
         most_rows = max(most_rows, case_start[case + 1] - case_start[case])
     # For each label of a case: r, D⁻¹r, D⁻¹b, diag D⁻¹, and its three entries of D⁻¹Λ.
@@ -111,11 +119,11 @@ def _walk(
     mass = np.zeros(chance.shape)  # posterior mass of each interval's labels at each node
     total, n_hard, n_easy, tau_total, shrinks = 0.0, 0.0, 0.0, 0.0, 1.0
     for case in range(len(case_weight)):
-        first = np.uint64(case_start[case] if extras else case)
-        n_rows = np.uint64(case_start[case + 1] - case_start[case] if extras else 1)
+        first = case_start[case] if extras else case
+        n_rows = case_start[case + 1] - first if extras else 1
         origin, largest = row_start[first], -math.inf
         for guess in range(n_rows):
-            row = first + guess
+            row = np.uint64(first + guess)
             begin, size = row_start[row], row_start[row + ONE] - row_start[row]
             # Unsigned indices spare Numba its check for negative ones.
             labels, back = range(np.uint64(begin), np.uint64(begin + size)), np.uint64(origin)
@@ -202,7 +210,8 @@ def _walk(
         total += case_weight[case] * case_density
 
         for guess in range(n_rows):
-            row, share = first + guess, kept[guess, 0] / heights if n_rows > 1 else 1.0
+            row = np.uint64(first + guess)
+            share = kept[guess, 0] / heights if n_rows > 1 else 1.0
             if extras and per_row.shape[1]:
                 per_row[1, row] = share
             if not len(gradient):

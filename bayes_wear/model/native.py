@@ -1,8 +1,8 @@
 """Compile the PyMC density once, to a C function that serves every panel and every process.
 
 The function finds a panel's arrays through a table of addresses, so it never needs the GIL and
-chains run on every core. Numba keeps its machine code on disk; loading that needs neither PyMC
-nor PyTensor.
+chains run on every core. Numba keeps its machine code on disk; loading that builds no graph
+and does not import PyMC.
 """
 
 import os
@@ -80,7 +80,7 @@ class NativeDensity:
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the log density and its gradient at a point of the sampler's space."""
         buffers = np.array(point, float), np.empty(len(point)), np.empty(1)
-        function = self.evaluate.ctypes
+        function: Any = self.evaluate.ctypes
         pointers = [buffer.ctypes.data_as(function.argtypes[1]) for buffer in buffers]
         function(len(point), *pointers, self.table.ctypes.data)
         return float(buffers[2][0]), buffers[1]

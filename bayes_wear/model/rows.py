@@ -71,7 +71,7 @@ class Rows(NamedTuple):
     case_weight: np.ndarray  # (cases,) how many identical items it stands for
     row_start: np.ndarray  # (rows + 1,) each row's first label
     one: np.ndarray  # (rows,) the intercept's regressor: 1 until compressed
-    count: np.ndarray  # (rows,) times that the log-determinant counts: 1 until compressed
+    times: np.ndarray  # (rows,) how often the log-determinant counts: 1 until compressed
     component: np.ndarray  # (rows,) which intercept
     n_factors: np.ndarray  # (rows,) factors, besides z, that two or more labels share
     hard: np.ndarray  # (rows,) 1 if the row is the guess that its item is hard
@@ -118,7 +118,7 @@ class Rows(NamedTuple):
         return taken._replace(case_start=starts(sizes), case_weight=self.case_weight[cases])
 
 
-_ROW_FIELDS = ("one", "count", "component", "n_factors", "hard", "design")
+_ROW_FIELDS = ("one", "times", "component", "n_factors", "hard", "design")
 _LABEL_FIELDS = ("expert", "value", "kind")
 
 
@@ -149,13 +149,13 @@ def lay_out(labels: Labels, group: np.ndarray, replicated: bool = False) -> Rows
         case_weight=np.ones(n),
         row_start=starts(np.bincount(labels.item, minlength=n)),
         one=np.ones(n),
-        count=np.ones(n),
-        component=np.require(labels.component, np.int64, "CW"),
+        times=np.ones(n),
+        component=np.require(labels.component, np.int64, ["C", "W"]),
         n_factors=n_factors,
         hard=np.zeros(n, np.int8),
-        design=np.require(labels.design, np.float64, "CW"),
+        design=np.require(labels.design, np.float64, ["C", "W"]),
         expert=labels.expert.astype(np.uint32),
-        value=np.require(labels.value, np.float64, "CW"),
+        value=np.require(labels.value, np.float64, ["C", "W"]),
         kind=np.full(len(labels.value), POINT, np.int32),
         factor=factor,
         interval_expert=np.empty(0, np.int64),

@@ -36,7 +36,7 @@ def repeats_previous(labels: Labels) -> np.ndarray:
 
 def cell_means(labels: Labels) -> tuple[Labels, np.ndarray, np.ndarray]:
     """Average each expert's labels of each item. Also returns each cell's size and squares."""
-    first = np.r_[True, ~repeats_previous(labels)]
+    first = np.r_[True, ~repeats_previous(labels)][: len(labels.value)]
     cell = np.cumsum(first) - 1
     size = np.bincount(cell)
     mean = np.bincount(cell, labels.value) / size

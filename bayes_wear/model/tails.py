@@ -27,8 +27,8 @@ def outlying_labels(spec: Spec, model: FactorModel, least: float = 0.0) -> np.nd
         item_variance=ITEM_LATITUDE**2 * model.item_variance,
     )
     group = spec.groups_of(model)
-    ends = np.r_[: labels.n_items : _ITEMS_AT_ONCE, labels.n_items]
-    firsts = np.searchsorted(labels.item, ends)
+    ends = np.append(np.arange(0, labels.n_items, _ITEMS_AT_ONCE), labels.n_items)
+    firsts: np.ndarray = labels.item.searchsorted(ends)
     found = []
     for k in range(len(ends) - 1):  # in pieces that stay in the processor's cache
         some, items = slice(firsts[k], firsts[k + 1]), slice(ends[k], ends[k + 1])

@@ -38,13 +38,14 @@ class Convergence:
 
 def convergence(found: dict[str, np.ndarray], stats: xr.Dataset) -> Convergence:
     """Check arrays of draws, one chain after another. The index is (name, position)."""
-    chains, parts = stats.sizes["chain"], {}
+    chains = stats.sizes["chain"]
+    parts: dict[tuple[str, int], np.ndarray] = {}
     for name, draws in found.items():
         series = draws.reshape(len(draws), -1).T
         varies = np.flatnonzero(np.ptp(series, axis=1) > 1e-12 * np.abs(series[:, 0]) + 1e-300)
         for some in np.array_split(varies, len(varies) // 200 + 1) if len(varies) else ():
             figures = r_hat_and_ess(series[some].reshape(len(some), chains, -1))
-            parts |= {(name, at): row for at, row in zip(some, figures, strict=True)}
+            parts |= {(name, int(at)): row for at, row in zip(some, figures, strict=True)}
     table = pd.DataFrame(list(parts.values()), list(parts), ["r_hat", "ess_bulk"])
     energy = stats["energy"].to_numpy()
     bfmi = np.mean(np.diff(energy) ** 2, axis=1) / energy.var(axis=1, ddof=1)

@@ -88,14 +88,20 @@ def predictive_group(posterior: Posterior, rng: np.random.Generator) -> xr.Datas
     return _by_chain(posterior, {"label": ("observation", labels)}, _observations(spec))
 
 
-def prior_groups(spec: Spec, draws: int, rng: np.random.Generator) -> dict[str, xr.Dataset]:
+def prior_draws(spec: Spec, draws: int, rng: np.random.Generator) -> Posterior:
+    if draws < 1:
+        raise ValueError(f"draws must be at least 1; got {draws}.")
     values: dict[str, np.ndarray] = {}
     for parameter in terms.parameters(spec):
         size = (draws, len(parameter.start))
         values[parameter.name] = (
             _prior(parameter, values).rvs(size, random_state=rng) if size[1] else np.empty(size)
         )
-    prior = Posterior(spec, values, chains=1)
+    return Posterior(spec, values, chains=1)
+
+
+def prior_groups(spec: Spec, draws: int, rng: np.random.Generator) -> dict[str, xr.Dataset]:
+    prior = prior_draws(spec, draws, rng)
     return {
         "prior": parameter_group(prior, quantities(prior)),
         "prior_predictive": predictive_group(prior, rng),

@@ -61,7 +61,7 @@ def test_the_plain_model():
 
 
 def test_gold_and_a_group():
-    simulation, rng = bw.simulate(120, [2] * 5, random_seed=2), np.random.default_rng(2)
+    simulation, rng = bw.simulate(120, [2] * 5, random_seed=2), np.random.default_rng(20)
     wide = simulation.panel.to_wide() + rng.normal(0, 1.5, (120, 1))
     wide.iloc[:, :2] += rng.normal(0, 2, (120, 1))
     panel, group = bw.Panel.from_wide(wide, gold=simulation.truth[:40]), list(wide.columns[:2])

@@ -1,0 +1,43 @@
+"""Every example in the README, the manual and the notebooks runs."""
+
+import re
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbclient
+import nbformat
+import pytest
+from mkdocs.commands.build import build
+from mkdocs.config import load_config
+
+ROOT = Path(__file__).parents[1]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if examples(page)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "example"}
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), namespace)
+    plt.close("all")
+    assert "bw" in namespace
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs(path):
+    notebook = nbformat.read(path, as_version=4)
+    resources = {"metadata": {"path": path.parent}}
+    nbclient.NotebookClient(notebook, timeout=300, resources=resources).execute()
+    assert any(cell.get("outputs") for cell in notebook.cells)
+
+
+def test_the_manual_builds_without_warnings(tmp_path):
+    build(load_config(str(ROOT / "docs" / "mkdocs.yml"), site_dir=str(tmp_path), strict=True))
+    assert (tmp_path / "api" / "index.html").exists()
