@@ -28,5 +28,8 @@ def build(panel: bw.Panel, priors: bw.Priors) -> pm.Model:
         zero = pm.math.zeros(panel.n_items)
         as_easy = zero[i].inc(pm.math.logaddexp(careful, slip)) + pm.math.log(1 - hard_rate)
         as_hard = zero[i].inc(hard) + pm.math.log(hard_rate)
+        # A hard item's true label may also stray five times as far.
+        f, tau = z.owner.op.dist_params(z.owner)
+        as_hard += pm.logp(pm.Normal.dist(f, 5 * tau), z) - pm.logp(pm.Normal.dist(f, tau), z)
         pm.Potential("y", pm.math.logaddexp(as_easy, as_hard))
     return model

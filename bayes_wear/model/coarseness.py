@@ -122,6 +122,8 @@ def _with_intervals(
 ) -> Spec:
     units, panel = spec.units, spec.panel
     values = panel.values[(units.role == Role.ORDINARY)[panel.expert_index]]
+    if np.any(safe := spec.slips.is_safe((values - units.centre) / units.unit)):
+        values = values[safe]
     # The ends of a rounded scale stand for everything beyond them too.
     ends = np.where(np.isinf(bounds) & (step > 0), [values.min(), values.max()], bounds)
     ends = np.where(eligible[:, None], (ends - units.centre) / units.unit, UNBOUNDED)
@@ -136,8 +138,9 @@ def _with_intervals(
         ends = np.vstack([ends, np.sort((clip - spec.gold_units[0]) / spec.gold_units[1])])
         steps = np.r_[steps, 0]
     mark = (np.quantile(values, 0.5, method="lower") - units.centre) / units.unit
-    # The start takes censored labels at face value, so it understates how far z can stray.
-    inside = np.mean((values > bounds[0]) & (values < bounds[1]))
-    nodes = grid(spec.start.factor_model(), lay_out(survey, spec.group), 6 / max(inside, 0.3))
+    # The start takes censored labels at face value, so it understates z's spread and the noise.
+    inside = max(np.mean((values > bounds[0]) & (values < bounds[1])), 0.2)
+    nodes = grid(spec.start.factor_model(), lay_out(survey, spec.group), 6 / inside)
+    start = replace(spec.start, noise_sd=spec.start.noise_sd / np.where(eligible, inside**0.5, 1))
     intervals = Intervals(steps, ends[:, 0].copy(), ends[:, 1].copy(), float(mark), nodes)
-    return replace(spec, intervals=intervals, clip=clip)
+    return replace(spec, start=start, intervals=intervals, clip=clip)

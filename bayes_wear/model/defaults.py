@@ -14,7 +14,7 @@ from .families.slips import Slips, slip_width
 from .options import Options
 from .recording import Recording
 from .rows import Labels
-from .spec import ASKED, Choice, Spec
+from .spec import ASKED, COPY_CORRELATION, Choice, Spec
 from .tails import outlying_labels
 from .units import Role
 
@@ -61,7 +61,11 @@ def _describe_groups(spec: Spec, options: Options) -> Choice:
         )
     groups = [
         f"{show_all(spec.panel.experts[spec.group == number])} "
-        + ("are copies" if correlation > 0.97 else f"share errors (correlation {correlation:.2f})")
+        + (
+            "are copies"
+            if correlation > COPY_CORRELATION
+            else f"share errors (correlation {correlation:.2f})"
+        )
         for number, correlation in enumerate(spec.group_correlation)
     ]
     reason = "; ".join(groups) + ". Their agreement counts for less."

@@ -8,6 +8,10 @@ import numpy as np
 # NumPy arrays when reading draws, PyTensor variables when building the density.
 type Tensor = Any
 
+# True labels are seldom quite Normal. Wherever a label might be blamed, z is allowed to stray this
+# many times further, so that an unusual item is not mistaken for bad labels.
+ITEM_LATITUDE = 5.0
+
 
 class FactorModel(NamedTuple):
     """One item's labels, in standardised units.
@@ -15,7 +19,8 @@ class FactorModel(NamedTuple):
     ``y_j = offset_j + loading_j z + group_j u_g + cell_j u_j + occasion_j u_r + noise_j``, where
     ``z ~ Normal(intercept + x · coef, item_variance)``, each u is standard Normal and the noise
     has ``variance``. With probability ``slip_rate`` a label is replaced by a slip. With
-    probability ``hard_rate`` the item is hard instead, and each label has ``hard_variance`` more.
+    probability ``hard_rate`` the item is hard instead, and each label has ``hard_variance`` more,
+    while z has ITEM_LATITUDE times its sd.
 
     The first seven fields have one entry an expert, and one more for gold if there is any.
     Every field may have leading axes for draws.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .factor import FactorModel
+from .factor import ITEM_LATITUDE, FactorModel
 from .rows import lay_out, starts
 from .spec import Spec
 
@@ -18,7 +18,8 @@ def generate(spec: Spec, models: FactorModel, rng: np.random.Generator) -> Itera
     for draw in range(len(models.offset)):
         model = models.take(draw)
         mean = model.intercept[labels.component] + labels.design @ model.coef
-        z = rng.normal(mean, np.sqrt(model.item_variance))
+        hard_item = rng.random(labels.n_items) < model.hard_rate
+        z = rng.normal(mean, np.sqrt(model.item_variance) * np.where(hard_item, ITEM_LATITUDE, 1))
         value = rng.normal(
             model.offset[expert] + model.loading[expert] * z[item], np.sqrt(model.variance)[expert]
         )
@@ -31,7 +32,7 @@ def generate(spec: Spec, models: FactorModel, rng: np.random.Generator) -> Itera
                 value += loading[expert] * np.where(
                     factor < 0, alone, common[first_factor[item] + factor]
                 )
-        hard = (rng.random(labels.n_items) < model.hard_rate)[item]
+        hard = hard_item[item]
         value[hard] += rng.normal(0, np.sqrt(model.hard_variance), hard.sum())
         if spec.intervals.applies.any():
             value = spec.intervals.record(expert, value)

@@ -50,7 +50,7 @@ def find_groups(
     """
     labels = labels.where(informative[labels.expert])
     fitter = _Fitter(labels, start, settings)
-    best = fitter.fit(_exact_copies(labels, len(component)) if given is None else given)
+    best = fitter.fit(exact_copies(labels, len(component)) if given is None else given)
     pairs = fitter.pairs(best)
     for _ in range(MOST_ROUNDS if given is None else 0):
         if not (pairs.misfit or np.any(np.abs(pairs.z) > pairs.critical_z)):
@@ -88,13 +88,13 @@ def _merged(group: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndar
     return np.where(together, np.searchsorted(np.unique(found[together]), found), -1)
 
 
-def _exact_copies(labels: Labels, n_experts: int) -> np.ndarray:
+def exact_copies(labels: Labels, n_experts: int) -> np.ndarray:
     """Group experts who nearly always give the same label where others seldom tie."""
     order = np.lexsort((labels.value, labels.item))
     item, value = labels.item[order], labels.value[order]
     answer = np.cumsum(np.r_[True, (item[1:] != item[:-1]) | (value[1:] != value[:-1])])
     none = np.full(n_experts, -1)
-    if answer[-1] == len(answer):
+    if answer[-1] >= len(value):
         return none
 
     def meetings(key: np.ndarray) -> sparse.csr_array:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .factor import N_EXPERT_FIELDS, FactorModel
+from .factor import ITEM_LATITUDE, N_EXPERT_FIELDS, FactorModel
 from .jit import inlined, jit
 from .rows import POINT, SLIP, Rows
 
@@ -96,7 +96,7 @@ def _walk(
     hard_at = N_EXPERT_FIELDS * n_experts
     tau_at, coef_at = hard_at + 2, len(packed) - n_features
     table = packed[:hard_at].reshape((N_EXPERT_FIELDS, n_experts))
-    hard_rate, tau2, coef = packed[hard_at], packed[tau_at], packed[coef_at:]
+    hard_rate, item_variance, coef = packed[hard_at], packed[tau_at], packed[coef_at:]
     log_rates = math.log1p(-hard_rate), math.log(hard_rate) if hard_rate > 0 else 0.0
     own = _own_numbers(table, packed[hard_at + 1])
     chance, chance_slopes = _interval_chances(own, interval_expert, interval_ends, nodes)
@@ -159,6 +159,8 @@ def _walk(
                 )  # fmt: skip
                 normaliser -= 0.5 * log_ratio
 
+            widening = ITEM_LATITUDE**2 if is_hard else 1.0
+            tau2 = widening * item_variance
             shrink = 1 / (1 + tau2 * precision)
             mean_slope = evidence * shrink
             shift, variance = tau2 * mean_slope, tau2 * shrink
@@ -174,7 +176,7 @@ def _walk(
                 shrinks *= shrink
             if shrinks < 1e-100:
                 total, shrinks = total + 0.5 * math.log(shrinks), 1.0
-            tau_slope = 0.5 * (mean_slope**2 - count * precision * shrink)
+            tau_slope = 0.5 * widening * (mean_slope**2 - count * precision * shrink)
 
             windows[guess, 1] = 0
             if has_intervals:

@@ -32,7 +32,7 @@ class Problem:
     def inputs(self) -> dict[str, np.ndarray]:
         """Name every array, in an order and with types that are the same for any panel."""
         arguments = {
-            f"{parameter.name}.{key}": np.full(len(parameter.start), float(value))
+            f"{parameter.name}.{key}": np.full(len(parameter.start), value, float)
             for parameter in self.parameters
             for key, value in parameter.arguments.items()
             if not isinstance(value, str)

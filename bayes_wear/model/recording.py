@@ -49,6 +49,8 @@ def tie_resolution(labels: Labels) -> float:
     Such ties come from a common source or a habit, not from precision, so they are no
     evidence of noise below that gap. Returns 0 if ties are rare.
     """
+    if len(labels.value) < 2:
+        return 0.0
     order = np.lexsort((labels.value, labels.item))
     neighbours = np.diff(labels.item[order]) == 0
     gap = np.diff(labels.value[order])

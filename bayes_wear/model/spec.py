@@ -8,7 +8,7 @@ import numpy as np
 from ..data.encoding import FeatureEncoder
 from ..data.panel import Panel
 from .design import Rotation
-from .factor import FactorModel
+from .factor import ITEM_LATITUDE, FactorModel
 from .families.intervals import Intervals, as_intervals
 from .families.slips import Slips, with_slips
 from .priors import Priors
@@ -17,9 +17,8 @@ from .start import Estimate
 from .survey import survey_items
 from .units import Role, Units
 
-# Slips are sought as if z could stray this many times further, so that an unusual item whose
-# labels agree is never blamed on one of them.
-ITEM_LATITUDE = 3.0
+# Experts whose errors correlate more than this are copies.
+COPY_CORRELATION = 0.97
 
 ASKED = "As you asked."
 
@@ -74,6 +73,15 @@ class Spec:
     @property
     def informative(self) -> np.ndarray:
         return self.units.role < Role.UNINFORMATIVE
+
+    @property
+    def original(self) -> np.ndarray:
+        """Each expert's own position or, among copies, that of the one with most labels."""
+        original = np.arange(len(self.group))
+        for number in np.flatnonzero(self.group_correlation > COPY_CORRELATION):
+            members = np.flatnonzero(self.group == number)
+            original[members] = members[self.n_labels[members].argmax()]
+        return original
 
     @cached_property
     def encoder(self) -> FeatureEncoder:

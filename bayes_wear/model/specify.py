@@ -14,12 +14,13 @@ from .design import MOST_FEATURES, Rotation
 from .families.intervals import Intervals
 from .families.slips import Slips
 from .gauge import gauge_of
-from .grouping import find_groups
+from .gold_line import gold_line
+from .grouping import exact_copies, find_groups
 from .learner import cross_fit, learner_inputs
 from .moments import condition
 from .options import Options, expert_position
 from .recording import recording_of, tie_resolution
-from .rows import Labels, lay_out
+from .rows import Labels
 from .spec import Spec
 from .start import Estimate, Settings, estimate
 from .survey import cell_means, repeats_previous, survey_items
@@ -84,9 +85,11 @@ def _specify(panel: Panel, n_labels: np.ndarray, options: Options, x: np.ndarray
     units = refined_units(rough, plain, first_look, clean, options.seeks_other_units)
 
     recording = recording_of(survey.value[units.role[survey.expert] == Role.ORDINARY])
+    at_bound = np.isin(cells.value, [recording.lower, recording.upper])
     settings, cells = _settings(options, units, recording.safe), units.standardise(cells)
     if not recording.step and options.rounding == "auto":
-        settings = replace(settings, least_noise=tie_resolution(cells))
+        lone = exact_copies(cells.where(~at_bound), n_experts)[cells.expert] < 0
+        settings = replace(settings, least_noise=tie_resolution(cells.where(~at_bound & lone)))
     start, clean = estimate(cells, component, settings, steps=25)
     trusted = cells.where(clean > 0.5)
     informative = (units.role < Role.UNINFORMATIVE) & (
@@ -95,9 +98,11 @@ def _specify(panel: Panel, n_labels: np.ndarray, options: Options, x: np.ndarray
     given = options.groups_in(panel)
     if given is not None:
         informative |= given >= 0
-    grouping = find_groups(trusted, start, component, informative, settings, given)
+    # Experts tie at a bound without sharing any error, so look for that on the other items.
+    clear = (clean > 0.5) & (np.bincount(cells.item, at_bound)[cells.item] == 0)
+    grouping = find_groups(cells.where(clear), start, component, informative, settings, given)
     start = grouping.estimate
-    gold_units, gold_start = _gold_line(trusted, start, panel.gold[items], units, options)
+    gold_units, gold_start = gold_line(trusted, start, panel, items, units, options.priors)
 
     repeat_sd = None
     if repeats_previous(everything).any():
@@ -177,37 +182,6 @@ def _with_repeats(
     averaged_away = total(1 - 1 / size) / np.maximum(total(size > 0), 1e-9)
     noise_sd = np.sqrt(start.noise_sd**2 + averaged_away * variance)
     return replace(start, noise_sd=np.maximum(noise_sd, np.sqrt(variance))), np.sqrt(variance)
-
-
-def _gold_line(
-    labels: Labels, start: Estimate, gold: np.ndarray, units: Units, options: Options
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the gold's centre and unit, and its line on z: intercept, slope and residual sd."""
-    known, own = ~np.isnan(gold), np.array([units.centre, units.unit])
-    if not known.any():
-        return own, np.empty(0)
-    moments = condition(start.factor_model(), lay_out(labels, np.full(len(start.offset), -1)))
-    z, y = moments.mean[known], (gold[known] - units.centre) / units.unit
-    squares, product = np.sum((z - z.mean()) ** 2), np.sum((z - z.mean()) * (y - y.mean()))
-    # Gold may be in other units than all the experts, far outside the priors of its line.
-    stretch, centre = 1.0, 0.0
-    if len(y) >= 3 and y.std() > 0 and z.std() > 0:
-        clear = abs(np.corrcoef(z, y)[0, 1]) > np.tanh(4 / np.sqrt(max(len(y) - 3, 1)))
-        if (clear and not 1 / 3 < product / squares < 3) or y.std() > 4 * max(z.std(), 1):
-            stretch = np.copysign(y.std() / z.std(), product)
-    if abs(y.mean() - stretch * z.mean()) > 3 * abs(stretch):
-        centre = y.mean() - stretch * z.mean()
-    y, product = (y - centre) / stretch, product / stretch
-
-    sd = 0.3
-    for _ in range(3):
-        ridge = (sd / options.priors.gold_slope) ** 2
-        slope = (product + ridge) / (squares + ridge)
-        unexplained = np.sum((y - y.mean() - slope * (z - z.mean())) ** 2)
-        sd = np.sqrt((unexplained + 0.1 / len(y)) / len(y))
-    sd = np.sqrt(max(sd**2 - slope**2 * moments.variance[known].mean(), sd**2 / 9))
-    own = np.array([units.centre + units.unit * centre, units.unit * stretch])
-    return own, np.array([y.mean() - slope * z.mean(), slope, sd])
 
 
 def _consensus(spec: Spec) -> tuple[np.ndarray, np.ndarray]:

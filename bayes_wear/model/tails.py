@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import special
 
-from .factor import FactorModel
+from .factor import ITEM_LATITUDE, FactorModel
 from .moments import condition
 from .rows import Labels, lay_out
-from .spec import ITEM_LATITUDE, Spec
+from .spec import Spec
 
 # How often a Normal panel may be called heavy-tailed, by each of the two tests.
 FALSE_ALARM = 0.003
@@ -45,7 +45,8 @@ def outlying_labels(spec: Spec, model: FactorModel, least: float = 0.0) -> np.nd
         at = np.flatnonzero(moments.score**2 > 9 * moments.information)
         found.append([firsts[k] + at, np.abs(moments.score[at]) / np.sqrt(moments.information[at])])
     at, surprise = (np.concatenate(part) for part in zip(*found, strict=True))
-    unsafe = ~spec.slips.is_safe(labels.value[at])
+    low, high = spec.intervals.ends(labels.expert[at], labels.value[at])
+    unsafe = (low == high) & ~spec.slips.is_safe(labels.value[at])
     at, surprise = at[unsafe], surprise[unsafe]
 
     # An expert's noise is itself estimated, from her labels in the survey and the population.

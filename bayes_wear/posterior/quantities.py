@@ -24,16 +24,15 @@ def quantities(posterior: Posterior) -> dict[str, np.ndarray]:
 def _weights(model: FactorModel, group: np.ndarray) -> np.ndarray:
     """Return each expert's share of bᵀD⁻¹b on an item that everyone labelled once.
 
-    For independent experts that is proportional to (scale/noise_sd)².
+    That is proportional to (scale/noise_sd)², scaled down in a group to what it knows together.
     """
     loading, shared = model.loading[:, : len(group)], model.group[:, : len(group)]
-    precision = 1 / (model.noise_variance - model.group**2)[:, : len(group)]
-    pull = precision * loading
+    noise = model.noise_variance[:, : len(group)]
+    weight = loading**2 / noise
     for number in range(group.max() + 1):
-        members = group == number
-        reach = (precision * shared)[:, members]
-        common = np.sum(reach * loading[:, members], axis=1, keepdims=True)
-        common /= 1 + np.sum(reach * shared[:, members], axis=1, keepdims=True)
-        pull[:, members] -= reach * common
-    weight = pull * loading
+        b, common, whole = (field[:, group == number] for field in (loading, shared, noise))
+        precision = 1 / (whole - common**2)
+        lost = np.sum(precision * common * b, 1) ** 2 / (1 + np.sum(precision * common**2, 1))
+        together = np.sum(precision * b**2, axis=1) - lost
+        weight[:, group == number] *= (together / np.sum(b**2 / whole, axis=1))[:, None]
     return weight / weight.sum(axis=1, keepdims=True)

@@ -157,7 +157,7 @@ def every_guess(model, labels, group, slips, item):
         densities.append(density)
     if len(y) > 1:
         hard = np.diag(model.noise_variance[j] + model.hard_variance)
-        hard += model.item_variance * np.outer(model.loading[j], model.loading[j])
+        hard += 25 * model.item_variance * np.outer(model.loading[j], model.loading[j])
         densities.append(
             np.log(model.hard_rate[0]) + stats.multivariate_normal(mean, hard).logpdf(y)
         )

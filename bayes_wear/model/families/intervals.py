@@ -31,10 +31,12 @@ class Intervals:
 
     def ends(self, expert: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the interval that each label stands for; both ends are equal for a point."""
-        half, slack = self.step[expert] / 2, 1e-6
+        above, below, slack = value - self.lower[expert], self.upper[expert] - value, 1e-6
+        # A label off the scale stays a point, so that it can be a slip.
+        half = np.where(np.minimum(above, below) < -slack, 0, self.step[expert] / 2)
         return (
-            np.where(value <= self.lower[expert] + slack, -np.inf, value - half),
-            np.where(value >= self.upper[expert] - slack, np.inf, value + half),
+            np.where(np.abs(above) < slack, -np.inf, value - half),
+            np.where(np.abs(below) < slack, np.inf, value + half),
         )
 
     def record(self, expert: np.ndarray, exact: np.ndarray) -> np.ndarray:

@@ -102,6 +102,11 @@ class _Search:
         at = np.flatnonzero(moments.score**2 > LEAST_SURPRISE**2 * moments.information)
         at = at[self._can_slip(rows, at)]
         parent = np.searchsorted(rows.row_start, at, "right") - 1
+        # Several labels that are all far out show an unusual item, not several slips.
+        size = rows.row_start[parent + 1] - rows.row_start[parent]
+        slipped = np.searchsorted(rows.row_start, np.flatnonzero(rows.kind == SLIP), "right") - 1
+        spare = (size == 1) | (np.bincount(slipped, minlength=rows.n_rows)[parent] < size - 1)
+        at, parent = at[spare], parent[spare]
         information = np.maximum(moments.information[at], 1e-300)
         as_label = 0.5 * (np.log(information) - LOG_2PI - moments.score[at] ** 2 / information)
         as_slip = self.slips.log_density(rows.expert[at], rows.value[at])

@@ -10,6 +10,9 @@ from ..spec import Spec
 from ..start import LEAST_ITEM_SD
 from .parameter import Link, Parameter, Pool
 
+# So few experts leave their spread a long tail, in which even a vaguely known one is pinned down.
+FEW_EXPERTS = 12
+
 
 def parameters(spec: Spec) -> list[Parameter]:
     return [*_truth(spec), *_noise(spec), *_bias_and_scale(spec)]
@@ -21,6 +24,10 @@ def constants(spec: Spec) -> dict[str, np.ndarray]:
     members = spec.component[:, None] == np.arange(n_components)
     return {
         "fixed_item_sd": np.array([] if spec.fixed_item_sd is None else [spec.fixed_item_sd]),
+        # Copies have one noise between them. With one each, "both are perfect" would explain their
+        # agreement more cheaply than "both are the same".
+        "noise_of": spec.original,
+        "noise_ratio": (spec.start.noise_sd / spec.start.noise_sd[spec.original]) ** 2,
         "floor_variance": spec.noise_floor**2,
         "bias_at": positions(everyone & spec.has_bias),
         "scale_at": positions(everyone & spec.has_scale),
@@ -42,7 +49,7 @@ def begin(values: dict[str, Tensor], known: dict[str, Tensor], xp: ModuleType) -
     return FactorModel.independent(
         anchored("bias"),
         1 + anchored("scale"),
-        xp.exp(2 * log_noise),
+        xp.exp(2 * log_noise[..., known["noise_of"]]) * known["noise_ratio"],
         item_sd**2,
         values["mu"],
         values["beta"],
@@ -72,8 +79,8 @@ def _truth(spec: Spec) -> list[Parameter]:
 def _noise(spec: Spec) -> list[Parameter]:
     start, priors, count = spec.start, spec.priors, spec.n_labels
     above_floor = np.maximum(start.noise_sd**2 - spec.noise_floor**2, start.noise_sd**2 / 4)
-    weak = 2 * count * start.spreads[0] ** 2 < 1
-    weak[count.argmax()] = False
+    weak = (2 * count * start.spreads[0] ** 2 < 1) | (spec.original != np.arange(len(count)))
+    weak[spec.original[count.argmax()]] = False
     # Among ties, a free spread would grow until wide noise and slips explained the same labels,
     # and the chains could not cross between the two.
     freedom = SPREAD_DF + 10 * len(count) * (spec.tie_gap > 0 and spec.slips.possible)
@@ -117,7 +124,8 @@ def _bias_and_scale(spec: Spec) -> list[Parameter]:
         ),
     ):
         kept = slice(None if on else 0)
-        weak = ((known * spread**2 < 1) | (spec.n_labels < 3))[kept]
+        vague = (known * spread**2 < 1) & (spec.panel.n_experts > FEW_EXPERTS)
+        weak = (vague | (spec.n_labels < 3))[kept]
         pool = Pool(f"{name}_pooling", None, prior_spread, SPREAD_DF, weak, spec.component[kept])
         arguments: dict[str, float | str] = {"mu": 0, "tau": pool.precision}
         se = (known + spread**-2)[kept] ** -0.5

@@ -1,5 +1,6 @@
 """How a term declares a free variable: its prior, and how the sampler should move in it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -43,22 +44,18 @@ class Parameter:
     name: str
     dim: str | None
     family: str
-    arguments: dict[str, float | str]
+    arguments: Mapping[str, float | np.ndarray | str]
     start: np.ndarray
     se: np.ndarray | float = 1.0
     link: Link = Link.LINEAR
     pool: Pool | None = None
 
     def describe(self) -> str:
-        shown = (
-            f"{key}={value if isinstance(value, str) else format(value, '.3g')}"
-            for key, value in self.arguments.items()
-        )
+        def text(value: float | np.ndarray | str) -> str:
+            return (
+                value if isinstance(value, str) else "|".join(f"{v:.3g}" for v in np.unique(value))
+            )
+
+        shown = (f"{key}={text(value)}" for key, value in self.arguments.items())
         dim = f"[{self.dim}]" if self.dim else ""
         return f"{self.name}{dim} ~ {self.family}({', '.join(shown)})"
-
-
-def share(name: str, dim: str, start: np.ndarray, count: np.ndarray) -> Parameter:
-    """Declare fractions of a variance, each uniform beforehand and seen in ``count`` items."""
-    se = 2 * start * (1 - start) / np.sqrt(count / 4 + 1)
-    return Parameter(name, dim, "Beta", {"alpha": 1, "beta": 1}, start, se, Link.LOGISTIC)

@@ -8,8 +8,8 @@ from types import ModuleType
 import numpy as np
 
 from ..factor import FactorModel, Tensor, positions, spread_over
-from ..spec import Spec
-from .parameter import Parameter, share
+from ..spec import COPY_CORRELATION, Spec
+from .parameter import Link, Parameter
 
 _FIELDS = ("group", "cell", "occasion")
 
@@ -22,11 +22,22 @@ def parameters(spec: Spec) -> list[Parameter]:
     if spec.repeat_sd is not None:
         cell = np.clip(1 - (spec.repeat_sd / spec.start.noise_sd) ** 2, 0.03, 0.995)
     occasion = np.full(len(cell) * (spec.panel.replicate_index is not None), 0.5)
+    # Copies are known to share nearly everything. The noise floor holds the last 1% of variance.
+    copies = spec.group_correlation > COPY_CORRELATION
+    start = np.minimum(spec.group_correlation + 0.01 * copies, 0.9999)
     return [
-        share("group_share", "group", spec.group_correlation, overlap),
-        share("cell_share", "expert", cell, spec.n_labels[: len(cell)]),
-        share("occasion_share", "expert", occasion, spec.n_labels[: len(occasion)]),
+        _share("group_share", "group", start, overlap, np.where(copies, 1 / (1 - start), 1)),
+        _share("cell_share", "expert", cell, spec.n_labels[: len(cell)]),
+        _share("occasion_share", "expert", occasion, spec.n_labels[: len(occasion)]),
     ]
+
+
+def _share(
+    name: str, dim: str, start: np.ndarray, count: np.ndarray, alpha: np.ndarray | float = 1.0
+) -> Parameter:
+    """Declare fractions of a variance, seen in ``count`` items; by default each is uniform."""
+    se = 2 * start * (1 - start) / np.sqrt(count / 4 + 1)
+    return Parameter(name, dim, "Beta", {"alpha": alpha, "beta": 1}, start, se, Link.LOGISTIC)
 
 
 def constants(spec: Spec) -> dict[str, np.ndarray]:
