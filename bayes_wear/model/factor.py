@@ -1,5 +1,6 @@
 """The factor model that every term edits and every answer is computed from."""
 
+import math
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 
 # NumPy arrays when reading draws, PyTensor variables when building the density.
 type Tensor = Any
+
+LOG_2PI = math.log(2 * math.pi)
 
 # True labels are seldom quite Normal. Wherever a label might be blamed, z is allowed to stray this
 # many times further, so that an unusual item is not mistaken for bad labels.
@@ -82,6 +85,8 @@ class FactorModel(NamedTuple):
 
 
 N_EXPERT_FIELDS = FactorModel._fields.index("hard_rate")
+# The rows of the experts' fields in a packed model.
+OFFSET, LOADING, VARIANCE, GROUP, CELL, OCCASION, SLIP_RATE = range(N_EXPERT_FIELDS)
 
 
 def spread_over(values: Tensor, position: Tensor, like: Tensor, xp: ModuleType) -> Tensor:

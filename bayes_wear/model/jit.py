@@ -1,19 +1,30 @@
 """How this package compiles its loops, and how it knows when compiled code is out of date."""
 
+from collections.abc import Callable
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numba
 
 # Every fast-math flag but those that assume away NaN and infinity, which the sampler relies on.
 FAST_MATH = {"arcp", "contract", "afn", "reassoc", "nsz"}
 
-jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
 inlined = numba.njit(forceinline=True, error_model="numpy", fastmath=FAST_MATH)
 
-_COMPILED_FROM = ("build", "coordinates", "factor", "moments", "native", "problem", "rows")
+_COMPILED_FROM = (
+    "build",
+    "coordinates",
+    "factor",
+    "moments",
+    "native",
+    "problem",
+    "quadrature",
+    "rows",
+    "woodbury",
+)
 
 
 @cache
@@ -24,3 +35,11 @@ def source_digest() -> str:
     digest = sha256(b"".join(file.read_bytes() for file in files))
     digest.update(" ".join(map(version, ("pymc", "pytensor", "numba"))).encode())
     return digest.hexdigest()[:24]
+
+
+def jit(function: Callable) -> Any:
+    """Compile a function on first use, and keep the result on disk."""
+    # Numba files its cache by name and watches only the function's own file, so a constant or a
+    # layout that changed in another would go unnoticed.
+    function.__qualname__ += f"_{source_digest()[:8]}"
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)

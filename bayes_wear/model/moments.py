@@ -7,9 +7,6 @@ mean, the labels are Normal with covariance Σ = D + τ² b bᵀ, and
 
 Given z the labels are Normal with covariance D, so by Fisher's identity the gradient needs only
 z's posterior mean and variance. That stays true when interval labels tilt the posterior.
-
-The compiled functions share this file because Numba's disk cache notices changes to a function's
-own file only.
 """
 
 import math
@@ -17,15 +14,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .factor import ITEM_LATITUDE, N_EXPERT_FIELDS, FactorModel
+from .factor import (
+    GROUP,
+    ITEM_LATITUDE,
+    LOADING,
+    LOG_2PI,
+    N_EXPERT_FIELDS,
+    OFFSET,
+    SLIP_RATE,
+    VARIANCE,
+    FactorModel,
+)
 from .jit import inlined, jit
+from .quadrature import add_mass, interval_chances, tilt
 from .rows import POINT, SLIP, Rows
+from .woodbury import add_shared_slopes, share_noise
 
 ONE = np.uint64(1)
-LOG_2PI = math.log(2 * math.pi)
-# No interval is less likely than this, so that one wild label cannot zero an item's density.
-LEAST_PROBABILITY = 1e-9
-OFFSET, LOADING, VARIANCE, GROUP, CELL, OCCASION, SLIP_RATE = range(N_EXPERT_FIELDS)
 
 
 class Moments(NamedTuple):
@@ -99,7 +104,7 @@ def _walk(
     hard_rate, item_variance, coef = packed[hard_at], packed[tau_at], packed[coef_at:]
     log_rates = math.log1p(-hard_rate), math.log(hard_rate) if hard_rate > 0 else 0.0
     own = _own_numbers(table, packed[hard_at + 1])
-    chance, chance_slopes = _interval_chances(own, interval_expert, interval_ends, nodes)
+    chance, chance_slopes = interval_chances(own, interval_expert, interval_ends, nodes)
 
     widest, most_rows, most_factors = 0, 0, 0
     for k in range(len(ones)):
@@ -153,7 +158,7 @@ def _walk(
                 precision += pull * own[j, 1]
                 evidence += pull * residual
             if extras and n_factors[row]:
-                precision, evidence, log_ratio = _share_noise(
+                precision, evidence, log_ratio = share_noise(
                     table, expert, factor, begin, size, origin,
                     work, inverse, guess * most_factors, n_factors[row],
                 )  # fmt: skip
@@ -180,7 +185,7 @@ def _walk(
 
             windows[guess, 1] = 0
             if has_intervals:
-                windows[guess, 0], windows[guess, 1], log_chance, moved, narrowed = _tilt(
+                windows[guess, 0], windows[guess, 1], log_chance, moved, narrowed = tilt(
                     prior_mean + shift, variance, chance, nodes, kind, begin, size, tilted[guess]
                 )
                 density += log_chance
@@ -242,9 +247,9 @@ def _walk(
                     slopes[SLIP_RATE, j] += weight
             if extras and windows[guess, 1]:
                 low, high = windows[guess, 0], windows[guess, 1]
-                _add_mass(mass, tilted[guess], weight, low, high, kind, begin, size)
+                add_mass(mass, tilted[guess], weight, low, high, kind, begin, size)
             if extras and n_factors[row]:
-                _add_shared_slopes(
+                add_shared_slopes(
                     table, expert, factor, begin, size, origin,
                     work, inverse, guess * most_factors, n_factors[row],
                     shift, variance, weight, count, slopes,
@@ -309,230 +314,3 @@ def _expert_slopes(
         for field in range(N_EXPERT_FIELDS):
             gradient[field * n + j] = slopes[field, j]
     return by_hard_variance
-
-
-@inlined
-def _share_noise(
-    table: np.ndarray,
-    expert: np.ndarray,
-    factor: np.ndarray,
-    begin: int,
-    size: int,
-    origin: int,
-    work: np.ndarray,
-    inverse: np.ndarray,
-    top: int,
-    n: int,
-) -> tuple[float, float, float]:
-    """Redo a row's ``work`` for D = W⁻¹ + ΛΛᵀ, by Woodbury's identity with M = I + ΛᵀWΛ.
-
-    Returns P, h and log det D less its value for independent noise. ``work`` also gets each
-    label's own entries of D⁻¹Λ, and ``inverse``, from row ``top``, gets [M⁻¹, ΛᵀD⁻¹r, ΛᵀD⁻¹b].
-    """
-    for a in range(n):
-        for b in range(n + 2):
-            inverse[top + a, b] = 1.0 if a == b else 0.0
-    log_ratio, ratio = 0.0, 1.0
-    for at in range(np.uint64(begin), np.uint64(begin + size)):
-        k = at - np.uint64(origin)
-        j = expert[at]
-        if work[k, 3] == 0 or max(factor[at, 0], factor[at, 1], factor[at, 2]) < 0:
-            continue
-        private = table[VARIANCE, j]
-        for slot in range(3):
-            if factor[at, slot] < 0:
-                private += table[GROUP + slot, j] ** 2
-        ratio *= private * work[k, 3]
-        if ratio < 1e-200:
-            log_ratio, ratio = log_ratio + math.log(ratio), 1.0
-        w = 1 / private
-        work[k, 1], work[k, 2], work[k, 3] = w * work[k, 0], w * table[LOADING, j], w
-        for slot in range(3):
-            a, loading = factor[at, slot], table[GROUP + slot, j]
-            if a >= 0:
-                inverse[top + a, n] += loading * work[k, 1]
-                inverse[top + a, n + 1] += loading * work[k, 2]
-                for other in range(3):
-                    if factor[at, other] >= 0:
-                        inverse[top + a, factor[at, other]] += w * loading * table[GROUP + other, j]
-
-    # Gauss-Jordan elimination in place; M is positive definite, so it needs no pivoting.
-    for a in range(n):
-        pivot = inverse[top + a, a]
-        ratio *= pivot
-        if ratio > 1e200:
-            log_ratio, ratio = log_ratio + math.log(ratio), 1.0
-        inverse[top + a, a] = 1.0
-        for b in range(n + 2):
-            inverse[top + a, b] /= pivot
-        for other in range(n):
-            multiple = inverse[top + other, a]
-            if other != a and multiple != 0:
-                inverse[top + other, a] = 0.0
-                for b in range(n + 2):
-                    inverse[top + other, b] -= multiple * inverse[top + a, b]
-
-    precision, evidence = 0.0, 0.0
-    for at in range(np.uint64(begin), np.uint64(begin + size)):
-        k = at - np.uint64(origin)
-        j, w = expert[at], work[k, 3]
-        for slot in range(3):
-            a = factor[at, slot]
-            if a >= 0:
-                reach = 0.0
-                for other in range(3):
-                    if factor[at, other] >= 0:
-                        reach += w * table[GROUP + other, j] * inverse[top + factor[at, other], a]
-                weighted = w * table[GROUP + slot, j]
-                work[k, 1] -= weighted * inverse[top + a, n]
-                work[k, 2] -= weighted * inverse[top + a, n + 1]
-                work[k, 3] -= weighted * reach
-                work[k, 4 + slot] = reach
-        precision += work[k, 2] * table[LOADING, j]
-        evidence += work[k, 1] * table[LOADING, j]
-    return precision, evidence, log_ratio + math.log(ratio)
-
-
-@inlined
-def _add_shared_slopes(
-    table: np.ndarray,
-    expert: np.ndarray,
-    factor: np.ndarray,
-    begin: int,
-    size: int,
-    origin: int,
-    work: np.ndarray,
-    inverse: np.ndarray,
-    top: int,
-    n: int,
-    shift: float,
-    variance: float,
-    weight: float,
-    count: float,
-    slopes: np.ndarray,
-) -> None:
-    """Add (Σ⁻¹r rᵀΣ⁻¹ − Σ⁻¹)Λ off the diagonal; `_walk` adds the diagonal with the variance."""
-    for at in range(np.uint64(begin), np.uint64(begin + size)):
-        k = at - np.uint64(origin)
-        j, pull = expert[at], work[k, 2]
-        score = work[k, 1] - pull * shift
-        diagonal = score**2 - count * (work[k, 3] - pull**2 * variance)
-        for slot in range(3):
-            a = factor[at, slot]
-            if a >= 0:
-                whole = score * (inverse[top + a, n] - inverse[top + a, n + 1] * shift) - count * (
-                    work[k, 4 + slot] - variance * pull * inverse[top + a, n + 1]
-                )
-                slopes[GROUP + slot, j] += weight * (whole - diagonal * table[GROUP + slot, j])
-
-
-@jit
-def _interval_chances(
-    own: np.ndarray, expert: np.ndarray, ends: np.ndarray, nodes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Tabulate P(label in interval | z), and its log's slopes for the label's mean and variance."""
-    chance = np.empty((len(expert), len(nodes)))
-    slopes = np.empty((2, len(expert), len(nodes)))
-    for interval in range(len(expert)):
-        j = expert[interval]
-        inverse_sd = math.sqrt(own[j, 2])
-        for node in range(len(nodes)):
-            mean = own[j, 0] + own[j, 1] * nodes[node]
-            inside, by_mean, by_variance = LEAST_PROBABILITY, 0.0, 0.0
-            for side in range(2):
-                sign, t = 2 * side - 1, (ends[interval, side] - mean) * inverse_sd
-                if t > 7.5:
-                    inside += sign
-                elif t > -7.5:
-                    inside += sign * 0.5 * math.erfc(-t * math.sqrt(0.5))
-                    height = sign * math.exp(-0.5 * (t * t + LOG_2PI))
-                    by_mean -= height * inverse_sd
-                    by_variance -= 0.5 * height * t * own[j, 2]
-            chance[interval, node] = inside
-            slopes[0, interval, node] = by_mean / inside
-            slopes[1, interval, node] = by_variance / inside
-    return chance, slopes
-
-
-@jit
-def _tilt(
-    mean: float,
-    variance: float,
-    chance: np.ndarray,
-    nodes: np.ndarray,
-    kind: np.ndarray,
-    begin: int,
-    size: int,
-    tilted: np.ndarray,
-) -> tuple[int, int, float, float, float]:
-    """Multiply Normal(mean, variance) by the chances of a row's intervals, on the grid.
-
-    Returns the nodes used, the log of the product's integral, how far the mean moved and the new
-    variance, and leaves the posterior in ``tilted``. Each moment is taken relative to the same
-    sum without the intervals, so that the grid's error cancels where z is already well known.
-    """
-    step = nodes[1] - nodes[0]
-    resolved = max(variance, step**2 / 16)
-    centre = min(max(mean, nodes[0]), nodes[-1])
-    if not math.isfinite(centre + resolved):
-        return 0, 0, math.nan, math.nan, math.nan
-    reach = min(7 * math.sqrt(resolved), nodes[-1] - nodes[0])
-    low = max(int((centre - reach - nodes[0]) / step), 0)
-    high = min(int((centre + reach - nodes[0]) / step) + 2, len(nodes))
-    window = tilted[low:high]
-
-    # On an even grid, each Normal height follows from the last by two products.
-    gap = nodes[low] - centre
-    height = math.exp(-0.5 * gap**2 / resolved)
-    ratio, bend = math.exp(-(gap + step / 2) * step / resolved), math.exp(-(step**2) / resolved)
-    for node in range(len(window)):
-        window[node] = height
-        height, ratio = height * ratio, ratio * bend
-    _, plain_first, plain_second = _normalise(window, gap, step)
-
-    log_chance, pending = 0.0, 0
-    for k in range(size):
-        if kind[begin + k] >= 0:
-            chances = chance[kind[begin + k], low:high]
-            for node in range(len(window)):
-                window[node] *= chances[node]
-            pending += 1
-            if pending == 24:  # before the product can underflow
-                log_chance, pending = log_chance + math.log(_normalise(window, gap, step)[0]), 0
-    total, first, second = _normalise(window, gap, step)
-    moved = first - plain_first
-    tilted_variance = max(variance + second - plain_second - moved**2, 1e-6 * variance)
-    return low, high, log_chance + math.log(total), moved, tilted_variance
-
-
-@jit
-def _normalise(window: np.ndarray, first_gap: float, step: float) -> tuple[float, float, float]:
-    """Scale to sum 1; return the former sum and the first two moments of the nodes' gaps."""
-    total, first, second = 0.0, 0.0, 0.0
-    for node in range(len(window)):
-        gap = first_gap + node * step
-        total += window[node]
-        first += window[node] * gap
-        second += window[node] * gap * gap
-    for node in range(len(window)):
-        window[node] /= total
-    return total, first / total, second / total
-
-
-@jit
-def _add_mass(
-    mass: np.ndarray,
-    tilted: np.ndarray,
-    weight: float,
-    low: int,
-    high: int,
-    kind: np.ndarray,
-    begin: int,
-    size: int,
-) -> None:
-    window = tilted[low:high]
-    for k in range(size):
-        if kind[begin + k] >= 0:
-            into = mass[kind[begin + k], low:high]
-            for node in range(len(window)):
-                into[node] += weight * window[node]

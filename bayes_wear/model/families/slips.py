@@ -11,8 +11,8 @@ import numpy as np
 from pandas.util import hash_array
 from scipy.special import logit
 
-from ..factor import FactorModel
-from ..moments import LOG_2PI, Moments, condition
+from ..factor import LOG_2PI, FactorModel
+from ..moments import Moments, condition
 from ..rows import POINT, SLIP, Rows, join, ranges, starts
 
 # A guess is kept if it is at least this likely beside the item's best, up to MOST_GUESSES.
