@@ -4,7 +4,6 @@ python -m benchmarks.budget [SET ...] [--runs N] [--plot DIR]
 """
 
 import argparse
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,8 @@ import pandas as pd
 import bayes_wear as bw
 from bayes_wear import online
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+from .real_sets import DATA
+
 RUNS = {"simulated": 40, "video_nflx": 20, "summeval_relevance": 10, "summeval_relevance+gold": 10}
 # In labels an item. A random policy ignores the fit, so it needs only the points that are shown.
 SHOWN = [0.15, 1.5, 2.0, 3.0]

@@ -7,7 +7,6 @@ import argparse
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,8 @@ from river import bandit, base, ensemble
 
 from bayes_wear import online
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+from .real_sets import DATA
+
 ROUNDS = 10_000
 REPEATS = 7
 

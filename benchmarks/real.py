@@ -88,7 +88,10 @@ def gold(sets: list[str]) -> pd.DataFrame:
         truth = real_truth(name, panel)
         for seed in range(N_DRAWS_OF_GOLD):
             known = truth.sample(N_GOLD, random_state=seed)
-            fit, _ = timed_fit(panel.with_gold(known), seed)
+            # A default fit of this one takes minutes, and its labels need far fewer draws.
+            short = {"draws": 500, "chains": 2} if name == "population_log10" else {}
+            model = bw.ExpertModel(panel.with_gold(known))
+            fit = model.fit(random_seed=seed, progressbar=False, **short)
             rest = truth.drop(known.index)
             labels = fit.labels(ci_prob=0.9).loc[rest.index]
             rows.append(
@@ -96,7 +99,7 @@ def gold(sets: list[str]) -> pd.DataFrame:
                     "set": name,
                     "ours": relative_rmse(labels["mean"], panel, rest),
                     "90% intervals cover": rest.between(labels["lower"], labels["upper"]).mean(),
-                    "checks pass": fit.diagnose().ok,
+                    "checks pass": np.nan if short else fit.diagnose().ok,
                 }
             )
             print(rows[-1], flush=True)
