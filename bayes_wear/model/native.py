@@ -38,17 +38,23 @@ from nutpie.compile_pymc import address_as_void_pointer as pointer
 
 from bayes_wear.model.coordinates import Coordinates, pull_back, to_natural
 
+# nutpie counts any positive code as a divergence.
+DIVERGED = 3
+
 
 def evaluate(size, point_at, gradient_at, result_at, table_at):
     table = carray(table_at, ({n_arrays}, 3), np.int64)
     point, out = carray(point_at, size), carray(gradient_at, size)
     coordinates = Coordinates({coordinates})
-    variables, log_jacobian, tape = to_natural(point, coordinates)
-    log_density, gradient = density(variables, {inputs})
-    pull_back(gradient, point, tape, coordinates, out)
+    inputs = ({inputs})
+    try:
+        variables, log_jacobian, tape = to_natural(point, coordinates)
+        log_density, gradient = density(*((variables,) + inputs))
+        pull_back(gradient, point, tape, coordinates, out)
+    except Exception:  # a division by zero, far out; uncaught, it would read as success
+        return DIVERGED
     result_at[0] = log_density.item() + log_jacobian
-    # nutpie counts a positive code as a divergence.
-    return 0 if math.isfinite(result_at[0] + out.sum()) else 3
+    return 0 if math.isfinite(result_at[0] + out.sum()) else DIVERGED
 
 
 def copy(size, _, point_at, out_at, table_at):
@@ -82,8 +88,8 @@ class NativeDensity:
         buffers = np.array(point, float), np.empty(len(point)), np.empty(1)
         function: Any = self.evaluate.ctypes
         pointers = [buffer.ctypes.data_as(function.argtypes[1]) for buffer in buffers]
-        function(len(point), *pointers, self.table.ctypes.data)
-        return float(buffers[2][0]), buffers[1]
+        diverged = function(len(point), *pointers, self.table.ctypes.data)
+        return -np.inf if diverged else float(buffers[2][0]), buffers[1]
 
 
 def _load(

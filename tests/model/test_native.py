@@ -88,3 +88,10 @@ def test_a_new_process_gives_the_same_draws_and_compiles_nothing():
     )
     # Compiling needs PyMC, so its absence shows that the density came from the disk.
     assert there.stdout.strip() == f"{here.experts()['noise_sd'].tolist()} False"
+
+
+def test_a_point_too_far_out_to_evaluate_is_a_divergence(every_term, capfd):
+    _, coordinates, density = native(every_term)
+    for far in (-1e6, 1e6):
+        assert density(np.full(len(coordinates.link), far))[0] == -np.inf
+    assert not capfd.readouterr().err
