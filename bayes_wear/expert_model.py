@@ -45,7 +45,7 @@ class ExpertModel:
     bias, scale : bool
         False fixes every bias at 0, or every scale at 1.
     item_sd : float, optional
-        Fixes the sd of the true label about f.
+        Fixes the sd of the consensus about f.
     priors : dict, Priors or "flat", optional
         Overrides some of `Priors`.
     other_units : "auto" or False

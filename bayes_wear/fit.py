@@ -132,7 +132,7 @@ class Fit:
 
         The rows are its mean ``difference`` and ``sd``, the limits of agreement that hold
         ``coverage`` of the differences and, given a ``tolerance``, the chance ``p_within`` it.
-        The last three allow for slips, and ``sd`` leaves them out.
+        The last three allow for slips, and the first two leave them out.
         """
         pair = (expert_position(self.panel, name, "agreement") for name in (first, second))
         return agreement.agreement(

@@ -4,6 +4,7 @@ python -m benchmarks.budget [SET ...] [--runs N] [--plot DIR]
 """
 
 import argparse
+from pathlib import Path
 
 import numpy as np
 import pandas as pd

@@ -92,7 +92,7 @@ def rank_of_truth(spec: Spec, seed: int) -> dict[str, int]:
     """Draw parameters, then labels, and count how many of 99 posterior draws lie below each."""
     rng = np.random.default_rng(seed)
     prior = prior_draws(spec, 1, rng)
-    labels = next(generate(spec, prior.model([0]), rng))
+    labels = next(generate(spec, spec.labels, prior.model([0]), rng))
     problem = Problem.of(replace(spec, values=(labels - spec.units.centre) / spec.units.unit))
     values, _ = sample(problem, Run(990, 400, 1, 0.9), seed, cores=1, progressbar=False)
     truth, found = quantities(prior), quantities(Posterior(spec, values, chains=1))

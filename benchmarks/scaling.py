@@ -118,13 +118,13 @@ def measure(simulation: bw.Simulation) -> pd.DataFrame:
             call()
             megabytes = tracemalloc.get_traced_memory()[1] / 1e6
             tracemalloc.stop()
-            rows[name] = {"s": seconds(call), "MB": megabytes}
+            rows[name] = {"s": min(seconds(call) for _ in range(3)), "MB": megabytes}
             plt.close("all")
     return pd.DataFrame(rows).T
 
 
 def calls() -> pd.DataFrame:
-    """Each public call on 1,000 draws: seconds on the large input, and growth for 10× the items."""
+    """Each call on 1,000 draws, best of 3: seconds on the large input, and growth for 10× items."""
     shapes = {
         "6 experts × 30,000": lambda n: bw.simulate(
             n, [1, 1.2, 1.5, 2, 2, 3], f=[2, 1, 1], missing=0.2, random_seed=7
@@ -137,8 +137,8 @@ def calls() -> pd.DataFrame:
         growth = large / small
         columns |= {
             f"{name}, s": large["s"],
-            f"time ×, {name[:2]}": growth["s"],
-            f"memory ×, {name[:2]}": growth["MB"],
+            f"time ×, {name.split()[0]}": growth["s"],
+            f"memory ×, {name.split()[0]}": growth["MB"],
         }
     return pd.DataFrame(columns)
 

@@ -269,3 +269,51 @@ def test_panels_that_cannot_be_modelled_are_refused(wide):
         bw.ExpertModel(bw.Panel.from_wide(0 * wide + 2))
     with pytest.raises(TypeError, match="takes a Panel"):
         bw.ExpertModel(wide)
+
+
+def test_the_panels_bounds_do_not_bind_a_reference_in_other_units():
+    simulation = bw.simulate(200, [0.6] * 4 + [0.4], item_sd=1.2, random_seed=9)
+    wide = simulation.panel.to_wide() + 4
+    wide = wide.clip(upper=5).assign(expert_5=20 * wide["expert_5"])
+    result = fit(wide, reference="expert_5")
+    assert "bounds" in result.diagnose().table.index
+    assert np.std(result.labels()["mean"] - 20 * simulation.truth) < 20 * 0.4
+
+
+def test_exact_gold_with_bounds_samples_cleanly():
+    simulation = bw.simulate(200, [0.6, 0.6, 0.8, 1, 1], item_sd=2, random_seed=10)
+    wide, truth = simulation.panel.to_wide().clip(upper=2), simulation.truth.clip(upper=2)
+    result = fit(bw.Panel.from_wide(wide, gold=truth[:30]))
+    assert result.diagnose().ok
+    assert result.idata["sample_stats"]["n_steps"].mean() < 31
+    labels = result.labels(ci_prob=0.9)[30:]
+    assert truth[30:].between(labels["lower"], labels["upper"]).mean() > 0.9 - 3 * 0.023
+
+
+def test_a_code_for_missing_is_a_slip_not_a_bound():
+    simulation = bw.simulate(200, [3, 4, 4, 5, 6], item_sd=10, random_seed=11)
+    coded = np.random.default_rng(110).random((200, 5)) < 0.08
+    wide = (simulation.panel.to_wide() + 50).round().mask(coded, 0)
+    result = fit(wide)
+    assert "bounds" not in result.diagnose().table.index
+    assert "stands for a missing label" in result.diagnose().table["message"]["piles"]
+    ours, median = (
+        np.std(guess - simulation.truth) for guess in (result.labels()["mean"], wide.median(axis=1))
+    )
+    assert ours < median
+
+
+def test_a_wild_gold_value_and_a_fixed_item_sd_with_gold_are_refused(simulation):
+    gold = simulation.truth[:30].copy()
+    with pytest.raises(ValueError, match="item_sd= fixes"):
+        bw.ExpertModel(simulation.panel.with_gold(gold), item_sd=3)
+    gold[2] = 900
+    with pytest.raises(ValueError, match="The gold of item 2, 900,"):
+        bw.ExpertModel(simulation.panel.with_gold(gold))
+
+
+def test_skewed_counts_keep_their_largest_items():
+    rng = np.random.default_rng(12)
+    rate = np.r_[rng.lognormal(0, 1, 199), 70]
+    wide = pd.DataFrame(rng.poisson(rate[:, None], (200, 4)), columns=list("abcd"))
+    assert wide.iloc[-1].min() < fit(wide).labels()["mean"].iloc[-1] < wide.iloc[-1].max()

@@ -90,7 +90,7 @@ def test_optional_terms_and_other_kinds_of_name_survive(simulation, tmp_path):
     rows["expert"] = pd.factorize(rows["expert"])[0] + 10
     again = rows.assign(label=rows["label"] + np.random.default_rng(1).normal(size=len(rows)))
     panel = bw.Panel.from_long(pd.concat([rows, again]))
-    fit = quick_fit(panel, reference=10, expert_groups=[[11, 12]], heavy_tails=True, item_sd=3)
+    fit = quick_fit(panel, reference=10, expert_groups=[[11, 12]], heavy_tails=True)
     fit.save(tmp_path / "fit.nc")
     assert_same_answers(bw.load(tmp_path / "fit.nc"), fit)
 

@@ -127,15 +127,12 @@ def _with_intervals(
     # The ends of a rounded scale stand for everything beyond them too.
     ends = np.where(np.isinf(bounds) & (step > 0), [values.min(), values.max()], bounds)
     ends = np.where(eligible[:, None], (ends - units.centre) / units.unit, UNBOUNDED)
-    steps, clip = eligible * step / units.unit, bounds
+    steps, clip = (
+        eligible * step / units.unit,
+        bounds if _truth_is_bounded(spec, bounds) else UNBOUNDED,
+    )
     if spec.has_gold:
-        if (
-            np.nanmin(panel.gold) < bounds[0]
-            or np.nanmax(panel.gold) > bounds[1]
-            or spec.gold_units[1] < 0
-        ):
-            clip = UNBOUNDED  # the gold shows that the bounds are the experts' alone
-        ends = np.vstack([ends, np.sort((clip - spec.gold_units[0]) / spec.gold_units[1])])
+        ends = np.vstack([ends, (clip - units.centre) / units.unit])
         steps = np.r_[steps, 0]
     mark = (np.quantile(values, 0.5, method="lower") - units.centre) / units.unit
     # The start takes censored labels at face value, so it understates z's spread and the noise.
@@ -144,3 +141,12 @@ def _with_intervals(
     start = replace(spec.start, noise_sd=spec.start.noise_sd / np.where(eligible, inside**0.5, 1))
     intervals = Intervals(steps, ends[:, 0].copy(), ends[:, 1].copy(), float(mark), nodes)
     return replace(spec, start=start, intervals=intervals, clip=clip)
+
+
+def _truth_is_bounded(spec: Spec, bounds: np.ndarray) -> bool:
+    """The bounds are the experts' alone if the anchor is in other units or lies beyond them."""
+    if spec.reference is not None:
+        return bool(spec.units.shared[spec.reference])
+    gold = spec.panel.gold[~np.isnan(spec.panel.gold)]
+    same_units = spec.gold_units.tolist() == [spec.units.centre, spec.units.unit]
+    return same_units and bool(np.all((gold >= bounds[0]) & (gold <= bounds[1])))

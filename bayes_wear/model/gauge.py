@@ -29,7 +29,9 @@ def gauge_of(spec: Spec, model: FactorModel) -> Gauge:
             spec.gold_units if spec.has_gold else (units.expert_centre[j], units.expert_unit[j])
         )
         shift = centre + unit * model.offset[:, [j]] + 0 * model.intercept
-        unseen = unit**2 * model.variance[:, [j]] if spec.has_gold else nothing
+        unseen = (
+            unit**2 * abs(model.variance[:, [j]] - spec.gold_floor) if spec.has_gold else nothing
+        )
         return Gauge(shift, unit * model.loading[:, [j]], unseen)
     count = spec.n_labels * units.shared * spec.has_bias
     members = count[:, None] * (spec.component[:, None] == np.arange(len(spec.start.intercept)))

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from .factor import ITEM_LATITUDE, FactorModel
-from .rows import lay_out, starts
+from .rows import Labels, lay_out, starts
 from .spec import Spec
 
 
-def generate(spec: Spec, models: FactorModel, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Yield the panel's labels afresh, in the user's units, once for each draw of ``models``."""
-    labels, units = spec.labels, spec.units
-    item, expert = labels.item, labels.expert
+def generate(
+    spec: Spec, labels: Labels, models: FactorModel, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Yield ``labels`` afresh, in the user's units, once for each draw of ``models``."""
+    item, expert, units = labels.item, labels.expert, spec.units
     rows = lay_out(labels, spec.group, spec.repeat_sd is not None)
     first_factor = starts(rows.n_factors)
     for draw in range(len(models.offset)):

@@ -37,8 +37,8 @@ def recording_of(values: np.ndarray) -> Recording:
     return Recording(
         len(levels),
         _step(levels, counts),
-        levels[0] if _piled(counts) else -np.inf,
-        levels[-1] if _piled(counts[::-1]) else np.inf,
+        levels[0] if _piled(levels, counts) else -np.inf,
+        levels[-1] if _piled(-levels[::-1], counts[::-1]) else np.inf,
         safe,
     )
 
@@ -72,9 +72,14 @@ def _step(levels: np.ndarray, counts: np.ndarray) -> float:
     return step if counts[on_grid].sum() >= 0.99 * counts.sum() else 0.0
 
 
-def _piled(counts: np.ndarray) -> bool:
-    """Is the first level far commoner than each of the next few?"""
+def _piled(levels: np.ndarray, counts: np.ndarray) -> bool:
+    """Is the first level far commoner than each of the next few, and close to them?"""
     if len(counts) < 3 or counts[0] < max(LEAST_PILE, LEAST_PILE_SHARE * counts.sum()):
+        return False
+    # A pile far from every other label is a code for "missing", not a bound.
+    others = np.repeat(levels[1:], counts[1:])
+    reach = max(np.ptp(np.quantile(others, [0.25, 0.75])) / 2, 1.01 * np.diff(levels[1:]).min())
+    if others[min(max(2, counts[0] // 20), len(others) // 10)] - levels[0] > reach:
         return False
     beside = counts[1 : max(2, len(counts) // 4)].max()
     return bool(counts[0] > 2 * beside + 3 * np.sqrt(beside))

@@ -71,6 +71,12 @@ class Spec:
         return len(self.gold_start) > 0
 
     @property
+    def gold_floor(self) -> float:
+        """The least variance of gold about its line: a sharper one would fall between the nodes."""
+        nodes = self.intervals.nodes
+        return float(0.7 * (nodes[1] - nodes[0])) ** 2 if len(nodes) else 1e-12
+
+    @property
     def informative(self) -> np.ndarray:
         return self.units.role < Role.UNINFORMATIVE
 

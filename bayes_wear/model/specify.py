@@ -30,6 +30,11 @@ from .units import Role, Units, refined_units, rough_units
 def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
     """Make every choice that the user left open."""
     n_labels = _checked_counts(panel)
+    if options.item_sd and (options.reference is not None or np.isfinite(panel.gold).any()):
+        raise ValueError(
+            "item_sd= fixes the sd of the panel's consensus, so it cannot be used with gold or "
+            "reference=, which put the labels on another scale."
+        )
     encoder = FeatureEncoder.from_frame(panel.features)
     if learner is None:
         if len(encoder.names) > MOST_FEATURES:

@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from ..model.generate import generate
 from ..model.reported import z_variance
+from ..model.rows import Labels
 from .draws import Posterior
 from .intervals import summarise, tails
 
 _DRAWS = 1000
+_ITEMS = 20_000
 
 
 def agreement(
@@ -20,7 +23,7 @@ def agreement(
     ci_prob: float | None,
 ) -> pd.DataFrame:
     """Describe first − second on a new item that both label on the same occasion."""
-    spec, units = posterior.spec, posterior.spec.units
+    spec = posterior.spec
     if first == second:
         raise ValueError("agreement needs two different experts.")
     if spec.component[first] != spec.component[second]:
@@ -29,7 +32,41 @@ def agreement(
         raise ValueError(f"tolerance must be a number ≥ 0; got {tolerance!r}.")
     if not 0 < coverage < 1:
         raise ValueError(f"coverage must lie between 0 and 1; got {coverage!r}.")
-    model, pair = posterior.model(posterior.thinned(_DRAWS)), [first, second]
+    pair = [first, second]
+    describe = _simulated if spec.intervals.applies[pair].any() else _exact
+    return _table(describe(posterior, pair, tolerance, coverage), ci_prob)
+
+
+def _simulated(
+    posterior: Posterior, pair: list[int], tolerance: float | None, coverage: float
+) -> dict[str, np.ndarray]:
+    """Rounded or censored labels have no formula for their difference, so draw some."""
+    spec, rng = posterior.spec, np.random.default_rng(0)
+    items = rng.choice(np.flatnonzero(spec.item_component == spec.component[pair[0]]), _ITEMS)
+    labels = Labels(
+        np.repeat(np.arange(_ITEMS), 2),
+        np.tile(pair, _ITEMS),
+        np.zeros(2 * _ITEMS),
+        None,
+        spec.design[items],
+        spec.item_component[items],
+    )
+    found = []
+    for values in generate(spec, labels, posterior.model(posterior.thinned(200)), rng):
+        gap = values[::2] - values[1::2]
+        within = np.mean(np.abs(gap) <= (tolerance or 0) + 1e-9 * spec.units.unit)
+        # A slip's Cauchy has no moments.
+        usual = gap[np.abs(gap - np.median(gap)) < 8 * spec.units.unit]
+        found.append([usual.mean(), usual.std(), *np.quantile(gap, tails(coverage)), within])
+    names = ["difference", "sd", "lower_limit", "upper_limit", "p_within"]
+    return dict(zip(names[: 4 if tolerance is None else 5], np.transpose(found), strict=False))
+
+
+def _exact(
+    posterior: Posterior, pair: list[int], tolerance: float | None, coverage: float
+) -> dict[str, np.ndarray]:
+    spec, units, (first, second) = posterior.spec, posterior.spec.units, pair
+    model = posterior.model(posterior.thinned(_DRAWS))
     signed_unit = units.expert_unit[pair] * [1, -1]
 
     def gap(field: np.ndarray) -> np.ndarray:
@@ -38,8 +75,7 @@ def agreement(
     mean = units.expert_centre[first] - units.expert_centre[second] + gap(model.offset)
     mean += gap(model.loading) * model.intercept[:, spec.component[first]]
     together = spec.group[first] == spec.group[second]
-    rounding = spec.intervals.step[pair] ** 2 / 12
-    apart = (model.variance + model.cell**2 + (not together) * model.group**2)[:, pair] + rounding
+    apart = (model.variance + model.cell**2 + (not together) * model.group**2)[:, pair]
     variance = gap(model.loading) ** 2 * z_variance(spec, model)[:, 0] + apart @ signed_unit**2
     sd = np.sqrt(variance + gap(model.occasion) ** 2 + together * gap(model.group) ** 2)
 
@@ -63,7 +99,7 @@ def agreement(
     draws = {"difference": mean, "sd": sd, "lower_limit": mean - reach, "upper_limit": mean + reach}
     if tolerance is not None:
         draws["p_within"] = below(tolerance) - below(-tolerance)
-    return _table(draws, ci_prob)
+    return draws
 
 
 def reliability(posterior: Posterior, ci_prob: float | None) -> pd.DataFrame:

@@ -5,7 +5,9 @@ import pandas as pd
 from scipy import special
 
 from ..data.names import show, show_all
+from ..model.factor import FactorModel
 from ..model.moments import condition
+from ..model.reported import z_variance
 from ..model.rows import lay_out
 from .draws import Posterior
 from .intervals import summarise
@@ -75,11 +77,33 @@ def group_means(
     common = squares.sum() / np.sum(size - 1) if np.any(size > 1) else np.var(mean) * weight.mean()
     se = np.sqrt((squares + 2 * common) / (size + 1) / total)
 
-    shift = posterior.gauge(posterior.model(posterior.thinned(1000))).shift[:, :1]
-    rng = np.random.default_rng(0)
-    doubt = np.resize(shift - shift.mean(), (4000, 1))
-    draws = mean + se * rng.standard_t(size + 1, (len(doubt), len(size))) + doubt
-    _, lower, upper = summarise("mean", draws, ci_prob).values()
+    rng, model = np.random.default_rng(0), posterior.model(posterior.thinned(1000))
+    shift, middle = posterior.gauge(model).shift[:, :1], np.average(mean, weights=total)
+    draws = mean - middle + se * rng.standard_t(size + 1, (4000, len(size)))
+    draws *= _slopes(posterior, model, (mean - middle)[code], rng)[:, None]
+    draws += middle + np.resize(shift - shift.mean(), (len(draws), 1))
+    mean, lower, upper = summarise("mean", draws, ci_prob).values()
     best = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
     table = {"n_items": size, "mean": mean, "lower": lower, "upper": upper, "p_highest": best}
     return pd.DataFrame(table, names.rename(by.name)).sort_values("mean", ascending=False)
+
+
+def _slopes(
+    posterior: Posterior, model: FactorModel, group_lift: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw the factor by which groups differ more in truth than in their training labels.
+
+    The gold's line is flattened by error that the experts share, which averages out in a group,
+    and not by truth that they cannot see. The labels do not say which it is, so allow for any mix,
+    and let the gold's own differences between the groups decide as far as they can.
+    """
+    gold, (_, stretch, unseen) = posterior.spec.panel.gold, posterior.gauge(model)
+    seen = stretch**2 * z_variance(posterior.spec, model)
+    most = np.resize(unseen / np.maximum(seen, 1e-300), 4000)
+    slopes = np.resize(stretch / stretch.mean(), 4000) * (1 + most * rng.random(4000))
+    known = ~np.isnan(gold)
+    if known.sum() < 5:
+        return slopes
+    lift, y = (values[known] - values[known].mean() for values in (group_lift, gold))
+    squares = y @ y - 2 * slopes * (y @ lift) + slopes**2 * (lift @ lift)
+    return rng.choice(slopes, 4000, p=special.softmax(-(len(y) - 1) / 2 * np.log(squares + 1e-300)))

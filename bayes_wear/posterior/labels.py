@@ -1,13 +1,14 @@
 """What is each item's true label?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ..data.panel import Panel
 from ..model.factor import FactorModel
+from ..model.families.slips import Slips
 from ..model.moments import condition
 from ..model.rows import SLIP, Labels, Rows
 from .draws import Gauge, Posterior
@@ -29,6 +30,7 @@ class Query:
     labels: Labels
     model: FactorModel
     gauge: Gauge
+    slips: Slips
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,12 @@ def enough_draws(posterior: Posterior, n_items: int) -> np.ndarray:
 def own_items(posterior: Posterior, draws: np.ndarray | None = None) -> Query:
     spec = posterior.spec
     model = posterior.model(enough_draws(posterior, 0) if draws is None else draws)
-    return Query(spec.panel, spec.labels, model, posterior.gauge(model))
+    return Query(spec.panel, spec.labels, model, posterior.gauge(model), spec.slips)
 
 
 def pieces(posterior: Posterior, query: Query) -> Iterator[Piece]:
     """Condition on the labels, a few items at a time so that memory stays small."""
-    spec, n_draws = posterior.spec, len(query.model.offset)
+    spec, n_draws = replace(posterior.spec, slips=query.slips), len(query.model.offset)
     model = posterior.evened(query.model)
     guess, each = model.average(), [model.take(draw) for draw in range(n_draws)]
     shift, stretch, unseen = (part.T for part in query.gauge)

@@ -55,6 +55,11 @@ def _of_experts(spec: Spec) -> dict[str, str]:
         found["no_overlap"] = (
             "No item has two labels, so noise cannot be told from real differences between items."
         )
+    if np.median(spec.noise_floor / spec.start.noise_sd) > 0.9:
+        found["noise_floor"] = (
+            "The labels are too coarse, or tie too often, to show how small most experts' noise "
+            "is. It stands at the least that is credited, so their ranks say little."
+        )
     if np.any(few := spec.n_labels < FEW_LABELS):
         found["few_labels"] = (
             f"Experts with fewer than {FEW_LABELS} labels are judged mostly by the population "

@@ -145,7 +145,8 @@ def _piles(posterior: Posterior) -> Check:
         share[worst],
         f"{show(spec.panel.experts[j])} gives {level:g} to {share[worst]:.0%} of the items"
         + f", and {n_others:,} more of the experts pile up labels too" * (n_others > 0)
-        + ". That can pass for precision. If the value is an end of the scale, pass bounds=.",
+        + ". That can pass for precision. If the value is an end of the scale, pass bounds=; if it "
+        "stands for a missing label, leave those cells empty.",
     )
 
 

@@ -7,6 +7,7 @@ from ..data.names import locate, show
 from ..data.panel import Panel
 from ..model.components import item_components
 from ..model.factor import FactorModel
+from ..model.families.slips import Slips, slip_width
 from ..model.rows import Labels
 from ..model.survey import repeats_previous
 from ..model.terms.slipping import LOG_ODDS_SD
@@ -33,8 +34,16 @@ def new_items(posterior: Posterior, panel: Panel, design: np.ndarray) -> Query:
         item_components(panel.item_index, panel.expert_index, component, panel.n_items),
     )
     _refuse_what_the_fit_cannot_weigh(posterior, panel, labels)
-    gauge = posterior.gauge(model)
-    return Query(panel, labels, _with_unseen(posterior, model, draws, n_unseen), gauge)
+    gauge, slips = posterior.gauge(model), spec.slips
+    if not slips.possible:  # a clean past makes a slip rare, not impossible
+        start, is_expert = spec.start, np.arange(model.offset.shape[1]) < spec.panel.n_experts
+        slips = Slips(slip_width(start.noise_sd), slips.safe)
+        model = model._replace(
+            slip_rate=model.slip_rate + start.slip_rate * is_expert,
+            hard_rate=model.hard_rate + start.hard_rate,
+            hard_variance=model.hard_variance + start.hard_sd**2,
+        )
+    return Query(panel, labels, _with_unseen(posterior, model, draws, n_unseen), gauge, slips)
 
 
 def _refuse_what_the_fit_cannot_weigh(posterior: Posterior, panel: Panel, labels: Labels) -> None:
@@ -71,7 +80,6 @@ def _with_unseen(
         *model[-3:],
     )._replace(
         cell=np.sqrt(variance * lasting),
-        slip_rate=spec.slips.possible
-        * expit(rng.normal(logit(spec.start.slip_rate), LOG_ODDS_SD, size)),
+        slip_rate=expit(rng.normal(logit(spec.start.slip_rate), LOG_ODDS_SD, size)),
     )
     return model.with_experts_of(unseen)

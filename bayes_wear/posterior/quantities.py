@@ -15,14 +15,15 @@ def quantities(posterior: Posterior) -> dict[str, np.ndarray]:
     for first in range(0, posterior.n_draws, step):  # a crowd's factor model is large
         draws = slice(first, first + step)
         model = posterior.model(draws)
-        weight = _weights(posterior.evened(model), spec.group)
+        weight = _weights(posterior.evened(model), spec.group) * (spec.n_labels > 0)
+        weight /= weight.sum(axis=1, keepdims=True)
         for name, part in (reported(spec, model) | {"weight": weight}).items():
             found.setdefault(name, np.empty((posterior.n_draws, *part.shape[1:])))[draws] = part
     return found
 
 
 def _weights(model: FactorModel, group: np.ndarray) -> np.ndarray:
-    """Return each expert's share of bᵀD⁻¹b on an item that everyone labelled once.
+    """Return each expert's part of bᵀD⁻¹b on an item that everyone labelled once.
 
     That is proportional to (scale/noise_sd)², scaled down in a group to what it knows together.
     """
@@ -35,4 +36,4 @@ def _weights(model: FactorModel, group: np.ndarray) -> np.ndarray:
         lost = np.sum(precision * common * b, 1) ** 2 / (1 + np.sum(precision * common**2, 1))
         together = np.sum(precision * b**2, axis=1) - lost
         weight[:, group == number] *= (together / np.sum(b**2 / whole, axis=1))[:, None]
-    return weight / weight.sum(axis=1, keepdims=True)
+    return weight

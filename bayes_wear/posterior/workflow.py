@@ -83,7 +83,9 @@ def predictive_group(posterior: Posterior, rng: np.random.Generator) -> xr.Datas
     _refuse_if_huge(posterior.n_draws, spec.panel.n_labels, "labels")
     labels = np.empty((posterior.n_draws, spec.panel.n_labels))
     for draws in np.array_split(np.arange(posterior.n_draws), 20):
-        for draw, values in zip(draws, generate(spec, posterior.model(draws), rng), strict=True):
+        for draw, values in zip(
+            draws, generate(spec, spec.labels, posterior.model(draws), rng), strict=True
+        ):
             labels[draw] = values
     return _by_chain(posterior, {"label": ("observation", labels)}, _observations(spec))
 

@@ -246,3 +246,28 @@ def test_predictive_draws_have_the_labels_moments_and_arviz_can_use_them(small):
 def test_bad_questions_are_named(fit, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(fit)
+
+
+def test_a_slip_among_new_labels_is_set_aside_although_the_fit_saw_none(fit):
+    new = bw.Panel.from_wide(pd.DataFrame([[2000, 2, 1, 2]], columns=list(NOISE)))
+    assert not fit.spec.slips.possible
+    assert fit.labels(new)["mean"][0] == pytest.approx(2, abs=1)
+
+
+def test_agreement_of_rounded_labels_counts_exact_ties():
+    wide = (bw.simulate(400, [0.15] * 4, item_sd=1, random_seed=6).panel.to_wide() + 3).round()
+    seen = (wide["expert_1"] == wide["expert_2"]).mean()
+    table = fitted(wide).agreement("expert_1", "expert_2", tolerance=0)
+    assert table["mean"]["p_within"] == pytest.approx(
+        seen, abs=3 * np.sqrt(seen * (1 - seen) / 400)
+    )
+
+
+@pytest.mark.parametrize("hidden", ["shared error", "unseen truth"])
+def test_group_means_with_gold_allow_for_either_reading_of_its_line(hidden):
+    rng, group = np.random.default_rng(7), pd.Series(np.arange(600) % 3)
+    visible, extra = group + rng.normal(size=600), rng.normal(0, 1.5, 600)
+    consensus, truth = (visible + extra, visible)[:: 1 if hidden == "shared error" else -1]
+    wide = pd.DataFrame({name: consensus + rng.normal(size=600) for name in NOISE})
+    table = fitted(bw.Panel.from_wide(wide, gold=truth[:30])).group_means(group, ci_prob=0.99)
+    assert table.index.to_series().between(table["lower"], table["upper"]).all()

@@ -31,13 +31,16 @@ def parameters(spec: Spec) -> list[Parameter]:
 
 
 def constants(spec: Spec) -> dict[str, np.ndarray]:
-    return {}
+    return {"gold_floor": np.full(int(spec.has_gold), spec.gold_floor)}
 
 
 def edit(
     model: FactorModel, values: dict[str, Tensor], known: dict[str, Tensor], xp: ModuleType
 ) -> FactorModel:
     gold = FactorModel.independent(
-        values["gold_shift"], values["gold_slope"], values["gold_sd"] ** 2 + 1e-12, *model[-3:]
+        values["gold_shift"],
+        values["gold_slope"],
+        values["gold_sd"] ** 2 + known["gold_floor"],
+        *model[-3:],
     )
     return model.with_experts_of(gold, xp)
