@@ -132,7 +132,7 @@ class ExpertModel:
         Parameters
         ----------
         draws, tune : int, optional
-            For each chain; by default 1,000 after 400, or after 300 for a crowd.
+            For each chain; by default 1,000 after 400, or after 150 for a crowd.
         chains : int
         cores : int, optional
             By default, all of them. The answer does not depend on it.

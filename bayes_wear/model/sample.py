@@ -28,9 +28,10 @@ class Run:
 
     @classmethod
     def default(cls, problem: Problem, chains: int) -> "Run":
-        # A crowd's posterior is near enough to Normal for long steps, which halve its time.
+        # A crowd's posterior is near enough to Normal for long steps, which halve its time, and
+        # the coordinates already have its scales, so warm-up has little to learn.
         crowd = problem.sizes.sum() > MOST_FOR_SMALL
-        return cls(1000, 300, chains, 0.8) if crowd else cls(1000, 400, chains, 0.9)
+        return cls(1000, 150, chains, 0.8) if crowd else cls(1000, 400, chains, 0.9)
 
     def longer(self, diverged: bool) -> "Run":
         """Return the run to try when this one fails its checks."""
