@@ -45,8 +45,8 @@ def relative_rmse(labels: pd.Series, panel: bw.Panel, truth: pd.Series) -> float
 
 def with_geometric_means(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     others = table.drop(index="population_log10", errors="ignore")
-    table.loc["geometric mean"] = table[columns].astype(float).apply(gmean)
-    table.loc["without population_log10"] = others[columns].astype(float).apply(gmean)
+    table.loc["geometric mean"] = table[columns].dropna().astype(float).apply(gmean)
+    table.loc["without population_log10"] = others[columns].dropna().astype(float).apply(gmean)
     return table
 
 

@@ -9,6 +9,7 @@ measure is the smallest bulk ESS over the experts' parameters, from 4 chains of 
 import argparse
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -24,16 +25,19 @@ CANNOT = {("bambi", "heavy_tails")}
 
 
 def measure(method: str, case: str, cache: str, limit: float, *flags: str) -> dict[str, float]:
-    """Return nothing for a method that runs out of time."""
+    """Return nothing for a method that runs out of time or is killed for want of memory."""
     caches = {"BAYES_WEAR_CACHE": cache, "NUMBA_CACHE_DIR": cache}
     caches["PYTENSOR_FLAGS"] = f"base_compiledir={cache}"
     command = [sys.executable, "-m", "benchmarks.peers", method, case, *flags]
     try:
         done = subprocess.run(
-            command, env=os.environ | caches, stdout=subprocess.PIPE, check=True, timeout=limit
+            command, env=os.environ | caches, stdout=subprocess.PIPE, timeout=limit
         )
     except subprocess.TimeoutExpired:
         return {}
+    if done.returncode == -signal.SIGKILL:
+        return {}
+    done.check_returncode()
     return json.loads(done.stdout.splitlines()[-1])
 
 
