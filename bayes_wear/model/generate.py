@@ -21,9 +21,8 @@ def generate(
         mean = model.intercept[labels.component] + labels.design @ model.coef
         hard_item = rng.random(labels.n_items) < model.hard_rate
         z = rng.normal(mean, np.sqrt(model.item_variance) * np.where(hard_item, ITEM_LATITUDE, 1))
-        value = rng.normal(
-            model.offset[expert] + model.loading[expert] * z[item], np.sqrt(model.variance)[expert]
-        )
+        value = model.offset[expert] + model.loading[expert] * z[item]
+        value += np.sqrt(model.variance)[expert] * rng.standard_normal(len(value))
         common = rng.standard_normal(first_factor[-1] + 1)
         for factor, loading in zip(
             rows.factor.T, (model.group, model.cell, model.occasion), strict=True
@@ -37,6 +36,7 @@ def generate(
         value[hard] += rng.normal(0, np.sqrt(model.hard_variance), hard.sum())
         if spec.intervals.applies.any():
             value = spec.intervals.record(expert, value)
-        slipped = np.flatnonzero(~hard & (rng.random(len(value)) < model.slip_rate[expert]))
-        value[slipped] = spec.slips.width[expert[slipped]] * rng.standard_cauchy(len(slipped))
+        if model.slip_rate.any():
+            slipped = np.flatnonzero(~hard & (rng.random(len(value)) < model.slip_rate[expert]))
+            value[slipped] = spec.slips.width[expert[slipped]] * rng.standard_cauchy(len(slipped))
         yield units.expert_centre[expert] + units.expert_unit[expert] * value
