@@ -175,6 +175,31 @@ def test_censoring_is_found_and_recovers_the_noise():
     assert not fit(wide, bounds=False).diagnose().table["passed"]["piles"]
 
 
+def test_a_very_noisy_experts_chance_error_does_not_shift_the_labels():
+    simulation = bw.datasets.experiment(4, random_seed=1)
+    errors = simulation.panel.to_wide().sub(simulation.truth, axis=0)
+    # Give the noisy experts a mean error of two standard errors, and the others none.
+    wide = simulation.panel.to_wide() - errors.mean() + np.array([0, 0, 1, 2])
+    labels = fit(bw.Panel.from_wide(wide, features=simulation.panel.features)).labels()
+    assert abs((labels["mean"] - simulation.truth).mean()) < 0.1
+
+
+def test_with_real_biases_even_a_noisy_expert_counts_in_the_anchor():
+    simulation = bw.simulate(500, [1, 1, 1.5, 6], bias=[2, 0, -1, 3], random_seed=1)
+    assert fit(simulation.panel).experts()["bias"].mean() == pytest.approx(0, abs=1e-9)
+
+
+def test_a_linear_learner_predicts_as_the_linear_model_does_with_uneven_experts():
+    for seed in range(3):
+        panel = bw.datasets.experiment(4, 3000, random_seed=seed).panel
+        own, learned = (
+            fit(panel, learner=learner).predict(panel.features)["mean"]
+            for learner in (None, LinearRegression())
+        )
+        # Each slope has a standard error near 1%, and the two share most of it.
+        assert np.polyfit(own, learned, 1)[0] == pytest.approx(1, abs=0.02)
+
+
 def test_a_learner_that_memorises_its_labels_leaks_nothing():
     panel = bw.datasets.experiment(3, 2000, random_seed=7).panel
     noise = pd.DataFrame(np.random.default_rng(70).normal(size=(2000, 6)))

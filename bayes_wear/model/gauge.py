@@ -6,6 +6,10 @@ import numpy as np
 
 from .factor import FactorModel
 from .spec import Spec
+from .survey import ENOUGH_LABELS
+
+# An expert with up to this many times the best one's noise always counts in full.
+FULL_SAY = 4
 
 
 class Gauge(NamedTuple):
@@ -33,8 +37,30 @@ def gauge_of(spec: Spec, model: FactorModel) -> Gauge:
             unit**2 * abs(model.variance[:, [j]] - spec.gold_floor) if spec.has_gold else nothing
         )
         return Gauge(shift, unit * model.loading[:, [j]], unseen)
-    count = spec.n_labels * units.shared * spec.has_bias
-    members = count[:, None] * (spec.component[:, None] == np.arange(len(spec.start.intercept)))
+    weight = level_weights(spec) * spec.has_bias
+    members = weight[:, None] * (spec.component[:, None] == np.arange(len(spec.start.intercept)))
     bias = model.offset + (model.loading - 1) * model.intercept[:, spec.component]
-    shift = bias @ (members / np.maximum(members.sum(axis=0), 1))
+    shift = bias @ (members / np.maximum(members.sum(axis=0), 1e-300))
     return Gauge(units.centre + units.unit * shift, units.unit + nothing, nothing)
+
+
+def level_weights(spec: Spec) -> np.ndarray:
+    """Return each expert's say in the consensus's level: as a rule, her number of labels.
+
+    A very noisy expert would shift every label by the error of her mean. She counts for less,
+    unless the experts' biases really differ by more than that error.
+    """
+    start, component, count = spec.start, spec.component, spec.n_labels * spec.units.shared
+    if np.count_nonzero(count) < 2:
+        return count.astype(float)
+    seen, variance = np.minimum(count, ENOUGH_LABELS), start.noise_sd**2
+    precision = seen / variance
+    total = np.maximum(np.bincount(component, precision), 1e-300)[component]
+    bias = start.offset + (start.loading - 1) * start.intercept[component]
+    bias = bias - np.bincount(component, precision * bias)[component] / total
+    # DerSimonian and Laird's variance between experts, less two standard errors.
+    freedom = np.count_nonzero(count) - len(np.unique(component[count > 0]))
+    excess = precision @ bias**2 - freedom - 2 * np.sqrt(2 * freedom)
+    between = max(excess, 0) / max(precision @ (1 - precision / total), 1e-12)
+    tolerated = seen.max() * between + FULL_SAY**2 * variance[count > 0].min()
+    return count * np.minimum(tolerated / variance, 1)

@@ -26,6 +26,8 @@ from .start import Estimate, Settings, estimate
 from .survey import cell_means, repeats_previous, survey_items
 from .units import Role, Units, refined_units, rough_units
 
+NEGLIGIBLE_MOVE = 0.03  # in sds of the consensus
+
 
 def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
     """Make every choice that the user left open."""
@@ -45,9 +47,17 @@ def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
         return _specify(panel, n_labels, options, encoder.encode(panel.features))
     if not encoder.names:
         raise ValueError("learner= needs features, and this panel has none.")
+    inputs = learner_inputs(learner, encoder, panel.features)
     target, weight = _consensus(_specify(panel, n_labels, options, np.empty((panel.n_items, 0))))
-    learned = cross_fit(learner, learner_inputs(learner, encoder, panel.features), target, weight)
-    return replace(_specify(panel, n_labels, options, learned[:, None]), has_learner=True)
+    spec = _specify(panel, n_labels, options, cross_fit(learner, inputs, target, weight)[:, None])
+    # The learner can sharpen the experts' scales, and so move the consensus. The final learner is
+    # trained on the moved one, so the copies that calibrate it must be too.
+    sharper, weight = _consensus(spec)
+    moved = np.sqrt(np.average((sharper - target) ** 2, weights=weight))
+    if moved > NEGLIGIBLE_MOVE * sharper[weight > 0].std():
+        learned = cross_fit(learner, inputs, sharper, weight)
+        spec = _specify(panel, n_labels, options, learned[:, None])
+    return replace(spec, has_learner=True)
 
 
 def _checked_counts(panel: Panel) -> np.ndarray:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..data.names import show_all
 from ..data.simulate import Simulation
+from ..model.gauge import level_weights
 from ..model.spec import Spec
 from .intervals import summarise
 
@@ -31,8 +32,8 @@ def anchored_truth(spec: Spec, simulation: Simulation) -> tuple[pd.DataFrame, pd
     if spec.reference is not None:
         level, stretch = mean_label[[spec.reference]], scale[[spec.reference]]
     elif not spec.has_gold:
-        count = spec.n_labels * spec.units.shared + 1e-12
-        level = np.bincount(of_expert, count * mean_label) / np.bincount(of_expert, count)
+        weight = level_weights(spec) + 1e-12
+        level = np.bincount(of_expert, weight * mean_label) / np.bincount(of_expert, weight)
         in_panel_units = scale * spec.units.unit / spec.units.expert_unit
         stretch = np.bincount(of_expert, spec.start.anchor * in_panel_units)
     experts = experts.assign(bias=mean_label - level[of_expert], scale=scale / stretch[of_expert])
