@@ -69,13 +69,14 @@ def items() -> pd.DataFrame:
 
 def fit_crowd() -> dict[str, float]:
     panel, start = panels.crowd(200_000, 1000).panel, perf_counter()
-    fit = bw.ExpertModel(panel).fit(random_seed=1, progressbar=False)
-    found = {"fit, s": perf_counter() - start, "checks pass": fit.convergence.ok}
+    fit = bw.ExpertModel(panel).fit(draws=1000, random_seed=1, progressbar=False)
+    r_hat = fit.convergence.table["r_hat"].max()
+    found = {"fit, s": perf_counter() - start, "R-hat": f"{r_hat:.4f}"}
     return found | {"labels(), s": seconds(fit.labels), "peak GB": peak_gigabytes()}
 
 
 def crowd() -> pd.DataFrame:
-    """A crowd of 1,000,000 labels from 1,000 experts."""
+    """A crowd of 1,000,000 labels from 1,000 experts, with 4 chains of 1,000 draws."""
     return pd.DataFrame({"crowd": in_new_process(fit_crowd)}).T
 
 

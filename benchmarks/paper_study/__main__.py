@@ -18,7 +18,7 @@ def main(arguments: list[str] | None = None) -> None:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
-    add("--repetitions", type=int, default=8, help="the paper has 100")
+    add("--repetitions", type=int, default=5, help="the paper has 100")
     add("--trees", type=int, default=50, help="the forest's size; the paper has 500")
     add("--share", type=float, default=1.0, help="the share of the paper's items to use")
     add("--data", type=Path, help="the folder of the real sets; without it they are not run")
