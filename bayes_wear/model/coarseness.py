@@ -127,10 +127,8 @@ def _with_intervals(
     # The ends of a rounded scale stand for everything beyond them too.
     ends = np.where(np.isinf(bounds) & (step > 0), [values.min(), values.max()], bounds)
     ends = np.where(eligible[:, None], (ends - units.centre) / units.unit, UNBOUNDED)
-    steps, clip = (
-        eligible * step / units.unit,
-        bounds if _truth_is_bounded(spec, bounds) else UNBOUNDED,
-    )
+    steps = eligible * step / units.unit
+    clip = bounds if _truth_is_bounded(spec, bounds) else UNBOUNDED
     if spec.has_gold:
         ends = np.vstack([ends, (clip - units.centre) / units.unit])
         steps = np.r_[steps, 0]

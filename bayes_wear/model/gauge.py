@@ -39,8 +39,7 @@ def gauge_of(spec: Spec, model: FactorModel) -> Gauge:
         return Gauge(shift, unit * model.loading[:, [j]], unseen)
     weight = level_weights(spec) * spec.has_bias
     members = weight[:, None] * (spec.component[:, None] == np.arange(len(spec.start.intercept)))
-    bias = model.offset + (model.loading - 1) * model.intercept[:, spec.component]
-    shift = bias @ (members / np.maximum(members.sum(axis=0), 1e-300))
+    shift = _bias(model, spec.component) @ (members / np.maximum(members.sum(axis=0), 1e-300))
     return Gauge(units.centre + units.unit * shift, units.unit + nothing, nothing)
 
 
@@ -56,7 +55,7 @@ def level_weights(spec: Spec) -> np.ndarray:
     seen, variance = np.minimum(count, ENOUGH_LABELS), start.noise_sd**2
     precision = seen / variance
     total = np.maximum(np.bincount(component, precision), 1e-300)[component]
-    bias = start.offset + (start.loading - 1) * start.intercept[component]
+    bias = _bias(start.factor_model(), component)
     bias = bias - np.bincount(component, precision * bias)[component] / total
     # DerSimonian and Laird's variance between experts, less two standard errors.
     freedom = np.count_nonzero(count) - len(np.unique(component[count > 0]))
@@ -64,3 +63,8 @@ def level_weights(spec: Spec) -> np.ndarray:
     between = max(excess, 0) / max(precision @ (1 - precision / total), 1e-12)
     tolerated = seen.max() * between + FULL_SAY**2 * variance[count > 0].min()
     return count * np.minimum(tolerated / variance, 1)
+
+
+def _bias(model: FactorModel, component: np.ndarray) -> np.ndarray:
+    """Return each expert's mean error at z's mean."""
+    return model.offset + (model.loading - 1) * model.intercept[..., component]

@@ -9,7 +9,8 @@ from ..model.factor import FactorModel
 from ..model.moments import condition
 from ..model.reported import z_variance
 from ..model.rows import lay_out
-from .draws import Posterior
+from ..model.spec import Spec
+from .draws import Gauge, Posterior
 from .intervals import summarise
 from .labels import slip_chances
 
@@ -78,9 +79,10 @@ def group_means(
     se = np.sqrt((squares + 2 * common) / (size + 1) / total)
 
     rng, model = np.random.default_rng(0), posterior.model(posterior.thinned(1000))
-    shift, middle = posterior.gauge(model).shift[:, :1], np.average(mean, weights=total)
+    gauge = posterior.gauge(model)
+    shift, middle = gauge.shift[:, :1], np.average(mean, weights=total)
     draws = mean - middle + se * rng.standard_t(size + 1, (4000, len(size)))
-    draws *= _slopes(posterior, model, (mean - middle)[code], rng)[:, None]
+    draws *= _slopes(posterior.spec, model, gauge, (mean - middle)[code], rng)[:, None]
     draws += middle + np.resize(shift - shift.mean(), (len(draws), 1))
     mean, lower, upper = summarise("mean", draws, ci_prob).values()
     best = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
@@ -89,7 +91,7 @@ def group_means(
 
 
 def _slopes(
-    posterior: Posterior, model: FactorModel, group_lift: np.ndarray, rng: np.random.Generator
+    spec: Spec, model: FactorModel, gauge: Gauge, group_lift: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Draw the factor by which groups differ more in truth than in their training labels.
 
@@ -97,8 +99,8 @@ def _slopes(
     and not by truth that they cannot see. The labels do not say which it is, so allow for any mix,
     and let the gold's own differences between the groups decide as far as they can.
     """
-    gold, (_, stretch, unseen) = posterior.spec.panel.gold, posterior.gauge(model)
-    seen = stretch**2 * z_variance(posterior.spec, model)
+    gold, (_, stretch, unseen) = spec.panel.gold, gauge
+    seen = stretch**2 * z_variance(spec, model)
     most = np.resize(unseen / np.maximum(seen, 1e-300), 4000)
     slopes = np.resize(stretch / stretch.mean(), 4000) * (1 + most * rng.random(4000))
     known = ~np.isnan(gold)
