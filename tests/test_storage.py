@@ -95,6 +95,12 @@ def test_optional_terms_and_other_kinds_of_name_survive(simulation, tmp_path):
     assert_same_answers(bw.load(tmp_path / "fit.nc"), fit)
 
 
+def test_a_fixed_item_sd_survives(simulation, tmp_path):
+    fit = quick_fit(simulation.panel, item_sd=3)
+    fit.save(tmp_path / "fit.nc")
+    assert_same_answers(bw.load(tmp_path / "fit.nc"), fit)
+
+
 def test_arviz_opens_the_file_and_added_groups_come_back(path):
     fit = bw.load(path)
     fit.compute_log_likelihood()
