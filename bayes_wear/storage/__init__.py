@@ -1,5 +1,6 @@
 """Files that outlive the process: a whole fit as netCDF, and tables for a spreadsheet."""
 
-from .fit_file import read_parts, save
+import lazy_loader
 
-__all__ = ["read_parts", "save"]
+# The command checks its folder with `results` before it imports anything heavy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -47,8 +47,9 @@ def save(
         groups[f"/{_OWN_GROUP}/learner"] = learner_to_dataset(trained_learner)
     # A loaded fit remembers how its file was laid out, which need not suit a new one.
     tree = xr.DataTree.from_dict({name: group.drop_encoding() for name, group in groups.items()})
-    with replacing(path) as draft:
-        tree.to_netcdf(draft, engine="h5netcdf")
+    # HDF5 crashes the process when a write fails, so it writes to memory and we to the disk.
+    with replacing(path) as draft, tree.to_netcdf(engine="h5netcdf") as image:
+        draft.write_bytes(image)
 
 
 def read_parts(path: str | PathLike, trusted: Sequence[str] = ()) -> Parts:
