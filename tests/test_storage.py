@@ -183,6 +183,24 @@ def test_a_truncated_file(path, share):
         bw.load(path)
 
 
+@pytest.mark.parametrize("offset", [0, 9, 2048])
+def test_any_zeroed_block_is_refused(path, offset):
+    whole = path.read_bytes()
+    for start in [*range(offset, len(whole), 4096), len(whole) - 4096, len(whole) - 1]:
+        block = whole[start : start + 4096]
+        if any(block):
+            path.write_bytes(whole[:start] + bytes(len(block)) + whole[start + 4096 :])
+            with pytest.raises(ValueError, match="damaged"):
+                bw.load(path)
+
+
+def test_other_readers_notice_damaged_numbers(fit, path):
+    whole, labels = path.read_bytes(), fit.panel.values[:4].tobytes()
+    path.write_bytes(whole.replace(labels, bytes(len(labels))))
+    with pytest.raises(OSError, match="filter returned failure"):
+        xr.load_dataset(path, group="observed_data")
+
+
 def test_foreign_and_missing_files(fit, tmp_path):
     fit.idata.to_netcdf(tmp_path / "draws.nc")
     with pytest.raises(ValueError, match=r"not one that fit\.save wrote"):

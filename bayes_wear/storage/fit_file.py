@@ -18,6 +18,7 @@ from ..model.spec import Spec
 from ..posterior.draws import Posterior
 from .atomic import replacing
 from .learner import learner_from_dataset, learner_to_dataset
+from .seal import check_seal, write_sealed
 from .specification import spec_from_dataset, spec_to_dataset
 
 # Raise this whenever an older release would misread what is written.
@@ -48,8 +49,24 @@ def save(
     # A loaded fit remembers how its file was laid out, which need not suit a new one.
     tree = xr.DataTree.from_dict({name: group.drop_encoding() for name, group in groups.items()})
     # HDF5 crashes the process when a write fails, so it writes to memory and we to the disk.
-    with replacing(path) as draft, tree.to_netcdf(engine="h5netcdf") as image:
-        draft.write_bytes(image)
+    with (
+        replacing(path) as draft,
+        tree.to_netcdf(engine="h5netcdf", encoding=_checksums(tree)) as image,
+        draft.open("wb") as file,
+    ):
+        write_sealed(file, image)
+
+
+def _checksums(tree: xr.DataTree) -> dict[str, Any]:
+    """Ask for HDF5's checksum on each array of numbers, which ArviZ and xarray then check too."""
+    return {
+        node.path: {
+            name: {"fletcher32": True}
+            for name, array in node.to_dataset(inherit=False).variables.items()
+            if array.dtype.kind in "biuf" and array.ndim and array.size
+        }
+        for node in tree.subtree
+    }
 
 
 def read_parts(path: str | PathLike, trusted: Sequence[str] = ()) -> Parts:
@@ -73,6 +90,7 @@ def _read_tree(path: Path) -> xr.DataTree:
     # Opened here, a missing or forbidden file keeps its own error, and a path is never a URL.
     with path.open("rb") as file:
         try:
+            check_seal(file)
             with xr.open_datatree(file, engine="h5netcdf", phony_dims="access") as opened:
                 tree = opened.load()
         except (OSError, KeyError, RuntimeError, ValueError) as error:
