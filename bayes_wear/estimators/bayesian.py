@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.panel import Panel
+from ..model.learner import RAW_TEXT, is_text
 from .base import LearnerRegressor
 
 
@@ -81,6 +82,8 @@ class BayesWEARRegressor(LearnerRegressor):
         # Imported here, so that the other estimators do not wait for PyMC.
         from ..expert_model import ExpertModel
 
+        if self.estimator is not None and is_text(X):
+            X = pd.DataFrame({RAW_TEXT: list(X)})
         panel = Panel.from_arrays(named_labels, X, gold)
         model = ExpertModel(panel, learner=self.estimator, **(self.model_options or {}))
         self.result_ = model.fit(**self._sampler_options())

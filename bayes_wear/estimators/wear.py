@@ -11,6 +11,7 @@ from sklearn.utils import _safe_indexing
 
 from ..classical.wear import holdout_risks, inverse_variance_weights, long_form, weighted_mean
 from ..data.names import show_all
+from ..model.copies import originals
 from .base import LearnerRegressor
 
 
@@ -28,7 +29,8 @@ class WEARRegressor(LearnerRegressor):
     expert_estimator : scikit-learn regressor, optional
         The learner for each expert's labels. By default, the same as ``estimator``.
     validation_size : float or int, default 1/3
-        The share, or number, of items on which risks are measured.
+        The share, or number, of items on which risks are measured. Rows that are copies of one
+        item count once, and stay on one side.
     shuffle : bool, default True
         If false, the validation items are the last rows.
     refit : bool, default False
@@ -87,7 +89,7 @@ class WEARRegressor(LearnerRegressor):
             trained = clone(learner).fit(_safe_indexing(X, train), values)
             return np.ravel(trained.predict(_safe_indexing(X, test)))
 
-        self.validation_ = self._choose_validation(n_items)
+        self.validation_ = self._choose_validation(originals(X, *long))
         self.variances_ = holdout_risks(*long, n_experts, self.validation_, predict)
         if np.isnan(self.variances_).all():
             raise ValueError(
@@ -102,11 +104,10 @@ class WEARRegressor(LearnerRegressor):
         )
         return self
 
-    def _choose_validation(self, n_items: int) -> np.ndarray:
-        positions = np.arange(n_items)
+    def _choose_validation(self, original: np.ndarray) -> np.ndarray:
         try:
             _, held_out = train_test_split(
-                positions,
+                np.unique(original),
                 test_size=self.validation_size,
                 shuffle=self.shuffle,
                 random_state=self.random_state,
@@ -114,7 +115,7 @@ class WEARRegressor(LearnerRegressor):
         except ValueError as error:
             error.add_note(f"The split's test_size is validation_size={self.validation_size!r}.")
             raise
-        return np.isin(positions, held_out)
+        return np.isin(original, held_out)
 
     def _warn_of_degenerate_weights(self, labels: np.ndarray) -> None:
         given = ~np.isnan(labels)

@@ -10,13 +10,14 @@ from ..data.names import show, show_all
 from ..data.panel import Panel
 from . import defaults, terms
 from .components import expert_components, item_components
+from .copies import originals
 from .design import MOST_FEATURES, Rotation
 from .families.intervals import Intervals
 from .families.slips import Slips
 from .gauge import gauge_of
 from .gold_line import gold_line
 from .grouping import exact_copies, find_groups
-from .learner import cross_fit, learner_inputs
+from .learner import cross_fit, learner_inputs, warn_of_unused_weights
 from .moments import condition
 from .options import Options, expert_position
 from .recording import recording_of, tie_resolution
@@ -49,13 +50,16 @@ def specify(panel: Panel, options: Options, learner: Any = None) -> Spec:
         raise ValueError("learner= needs features, and this panel has none.")
     inputs = learner_inputs(learner, encoder, panel.features)
     target, weight = _consensus(_specify(panel, n_labels, options, np.empty((panel.n_items, 0))))
-    spec = _specify(panel, n_labels, options, cross_fit(learner, inputs, target, weight)[:, None])
+    original = originals(inputs, panel.item_index, panel.expert_index, panel.values)
+    learned = cross_fit(learner, inputs, target, weight, original)
+    warn_of_unused_weights(learner, weight)
+    spec = _specify(panel, n_labels, options, learned[:, None])
     # The learner can sharpen the experts' scales, and so move the consensus. The final learner is
     # trained on the moved one, so the copies that calibrate it must be too.
     sharper, weight = _consensus(spec)
     moved = np.sqrt(np.average((sharper - target) ** 2, weights=weight))
     if moved > NEGLIGIBLE_MOVE * sharper[weight > 0].std():
-        learned = cross_fit(learner, inputs, sharper, weight)
+        learned = cross_fit(learner, inputs, sharper, weight, original)
         spec = _specify(panel, n_labels, options, learned[:, None])
     return replace(spec, has_learner=True)
 
