@@ -11,6 +11,7 @@ import numpy as np
 
 from .data.panel import Panel
 from .fit import Fit
+from .model.compiledir import rehouse_pytensor
 from .model.describe import describe
 from .model.learner import untrained_copy
 from .model.options import Auto, Options
@@ -109,6 +110,7 @@ class ExpertModel:
     @cached_property
     def pymc(self) -> "pymc.Model":
         """The PyMC model, with the true labels integrated out."""
+        rehouse_pytensor()
         from .model.build import pymc_model
 
         return pymc_model(self.spec, self._problem, coordinates(self.spec))

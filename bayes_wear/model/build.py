@@ -1,6 +1,9 @@
 """The model in PyMC: once for the user to hold, and once with every size left open, to compile."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import pytensor
 import pytensor.tensor as pt
 from pytensor.gradient import DisconnectedType, disconnected_type
 from pytensor.graph import Apply, Op, Variable, graph_replace
+from pytensor.link.numba import cache as operations_cache
 from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_and_cache_key
 
 from . import terms
@@ -49,6 +53,19 @@ class LabelDensity(Op):
 @register_funcify_and_cache_key(LabelDensity)
 def _numba_label_density(op: LabelDensity, node: Apply, **kwargs: Any) -> tuple[Callable, str]:
     return numba_njit(log_likelihood_of_arrays), source_digest()
+
+
+@contextmanager
+def compiling_apart() -> Iterator[None]:
+    """Keep the user's precision, and PyTensor's cache, which may be damaged, out of our density."""
+    # Turning that cache off would do too, but makes compiling a fifth slower.
+    usual = operations_cache.NUMBA_CACHE_PATH
+    with TemporaryDirectory() as folder, pytensor.config.change_flags(floatX="float64"):
+        operations_cache.NUMBA_CACHE_PATH = Path(folder)
+        try:
+            yield
+        finally:
+            operations_cache.NUMBA_CACHE_PATH = usual
 
 
 def pymc_model(spec: Spec, problem: Problem, coords: dict[str, Sequence]) -> pm.Model:

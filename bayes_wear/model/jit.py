@@ -9,6 +9,8 @@ from typing import Any
 
 import numba
 
+from .cache import DiskCache
+
 # Every fast-math flag but those that assume away NaN and infinity, which the sampler relies on.
 FAST_MATH = {"arcp", "contract", "afn", "reassoc", "nsz"}
 
@@ -18,6 +20,7 @@ _COMPILED_FROM = (
     "build",
     "coordinates",
     "factor",
+    "jit",
     "moments",
     "native",
     "problem",
@@ -39,7 +42,7 @@ def source_digest() -> str:
 
 def jit(function: Callable) -> Any:
     """Compile a function on first use, and keep the result on disk."""
-    # Numba files its cache by name and watches only the function's own file, so a constant or a
-    # layout that changed in another would go unnoticed.
-    function.__qualname__ += f"_{source_digest()[:8]}"
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
+    own_source = sha256(Path(function.__code__.co_filename).read_bytes()).hexdigest()
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", fastmath=FAST_MATH)
+    compiled._cache = DiskCache(function.__name__, source_digest() + own_source)
+    return compiled

@@ -1,26 +1,23 @@
 """Compile the PyMC density once, to a C function that serves every panel and every process.
 
 The function finds a panel's arrays through a table of addresses, so it never needs the GIL and
-chains run on every core. Numba keeps its machine code on disk; loading that builds no graph
+chains run on every core. Its machine code is kept on disk; loading that builds no graph
 and does not import PyMC.
 """
 
-import os
 import sys
-import tempfile
+import warnings
 from collections.abc import Callable
-from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import numba
 import numpy as np
 from numba import types
 from numba.core.ccallback import CFunc
 from numba.core.errors import TypingError
-from platformdirs import user_cache_path
 
+from .cache import DiskCache, cache_folder
+from .compiledir import rehouse_pytensor
 from .coordinates import Coordinates
 from .jit import source_digest
 from .problem import Problem
@@ -66,10 +63,6 @@ def copy(size, _, point_at, out_at, table_at):
 _loaded: dict[str, tuple[CFunc, CFunc]] = {}
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("BAYES_WEAR_CACHE") or user_cache_path("bayes_wear"))
-
-
 class NativeDensity:
     """The compiled density, bound to one problem's arrays."""
 
@@ -95,39 +88,48 @@ class NativeDensity:
 def _load(
     problem: Problem, arrays: list[np.ndarray], on_compile: Callable[[], None]
 ) -> tuple[CFunc, CFunc]:
+    rehouse_pytensor()  # even the stored code refers to PyTensor's modules
     module: Any = _entry_module(arrays)
-    compile_density = numba.cfunc(_DENSITY_SIGNATURE, cache=True, error_model="numpy")
+    cache = DiskCache("density", source_digest())
     try:
-        evaluate = compile_density(module.evaluate)
+        evaluate = _c_function(module.evaluate, _DENSITY_SIGNATURE, cache)
     except TypingError:  # not in the cache, so Numba looked for `density` and found none
         on_compile()
-        from .build import density_function
+        from .build import compiling_apart, density_function
 
-        module.density = density_function(problem)
-        evaluate = compile_density(module.evaluate)
-    return evaluate, numba.cfunc(_COPY_SIGNATURE, cache=True)(module.copy)
+        with compiling_apart():
+            module.density = density_function(problem)
+            evaluate = _c_function(module.evaluate, _DENSITY_SIGNATURE, cache)
+    if cache.error:
+        warnings.warn(
+            f"The compiled model cannot be kept in {cache_folder()} ({cache.error.strerror}), so "
+            "every new process will compile it again. Set BAYES_WEAR_CACHE to a writable folder.",
+            stacklevel=2,
+        )
+    return evaluate, _c_function(module.copy, _COPY_SIGNATURE, DiskCache("copy", source_digest()))
+
+
+def _c_function(function: Callable, signature: Any, cache: DiskCache) -> CFunc:
+    compiled: Any = CFunc(
+        function, (signature.args, signature.return_type), {}, {"error_model": "numpy"}
+    )
+    compiled._cache = cache
+    compiled.compile()
+    return compiled
 
 
 def _entry_module(arrays: list[np.ndarray]) -> ModuleType:
-    """Import the entry points from a real file, which Numba's disk cache needs."""
-    path = cache_folder() / f"bayes_wear_density_{source_digest()}.py"
-    if not path.exists():
-        views = [
-            f"carray(pointer(table[{k}, 0]), (table[{k}, 1], table[{k}, 2])[:{a.ndim}], "
-            f"np.{a.dtype.name})"
-            for k, a in enumerate(arrays)
-        ]
-        split = len(Coordinates._fields)
-        source = _SOURCE.format(
-            n_arrays=len(views),
-            coordinates=", ".join(views[:split]),
-            inputs=", ".join(views[split:]),
-        )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-            draft.write(source)
-        os.replace(draft.name, path)
-    spec: Any = spec_from_file_location(path.stem, path)
-    sys.modules[path.stem] = module = module_from_spec(spec)
-    spec.loader.exec_module(module)
+    """Make the entry points' module, which Numba finds by name when it loads their code."""
+    views = [
+        f"carray(pointer(table[{k}, 0]), (table[{k}, 1], table[{k}, 2])[:{a.ndim}], "
+        f"np.{a.dtype.name})"
+        for k, a in enumerate(arrays)
+    ]
+    split = len(Coordinates._fields)
+    source = _SOURCE.format(
+        n_arrays=len(views), coordinates=", ".join(views[:split]), inputs=", ".join(views[split:])
+    )
+    module = ModuleType(f"bayes_wear_density_{source_digest()}")
+    sys.modules[module.__name__] = module
+    exec(source, vars(module))
     return module

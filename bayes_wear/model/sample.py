@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import nutpie
 import xarray as xr
+from arviz_base import rc_context
 from nutpie.compile_pymc import CompiledPyMCModel
 
 from .coordinates import all_to_natural, coordinates_of
@@ -83,7 +84,9 @@ def sample(
         adaptation="low_rank" if size <= MOST_FOR_LOW_RANK else "diag",
     )
     try:
-        result = trace.wait()
+        # nutpie lays out its draws by ArviZ's settings, which the user may have changed.
+        with rc_context({"data.index_origin": 0, "data.sample_dims": ("chain", "draw")}):
+            result = trace.wait()
     except KeyboardInterrupt:  # half-finished chains are no posterior
         trace.cancel()
         raise
