@@ -75,7 +75,7 @@ class Fit:
     def experts(self, ci_prob: float | None = None) -> pd.DataFrame:
         """Return each expert's quality, with ``NAME_lower`` and ``NAME_upper`` for each measure.
 
-        ``bias`` is her average error on a typical item, and ``error_sd`` her noise on the true
+        ``bias`` is the average error on a typical item, and ``error_sd`` the noise on the true
         label's scale, ``noise_sd/|scale|``. ``rank`` (1 is best) and ``p_best`` follow it.
         """
         return experts.experts_table(self.spec, self._quantities, ci_prob)
@@ -140,14 +140,23 @@ class Fit:
         )
 
     def reliability(self, ci_prob: float | None = None) -> pd.DataFrame:
-        """Return the intraclass correlations of one raw label, and of the mean of an item's k.
+        """Return the raw labels' intraclass correlations, which do not depend on the model.
 
-        Form 2 counts bias as disagreement and form 3 does not (Shrout and Fleiss 1979).
+        ``ICC(·,1)`` is that of one label, and ``ICC(·,k)`` that of an item's mean over its experts,
+        whose number k is the harmonic mean. Form 1 ignores who gave each label, form 2 counts bias
+        as disagreement and form 3 does not (Shrout and Fleiss 1979). ``mean`` is the analysis of
+        variance's estimate, and NaN where the design gives none.
         """
-        return agreement.reliability(self._posterior, ci_prob)
+        from .posterior.reliability import reliability  # scipy.stats takes a while to import
+
+        return reliability(self.panel, ci_prob)
 
     def residual_correlations(self) -> pd.DataFrame:
-        """Return how far each pair of experts' residual correlation exceeds the model's."""
+        """Return each pair of experts' residual ``correlation``, and the model's ``expected`` one.
+
+        ``excess`` is their gap on Fisher's scale, turned back into a correlation, and ``z`` is that
+        gap in standard errors.
+        """
         return pair_table(self._posterior)
 
     def drop_one(self, ci_prob: float | None = None) -> pd.DataFrame:
@@ -257,7 +266,7 @@ class Fit:
         return _plots().plot_experts(self, ci_prob)
 
     def plot_bias_scale(self, ci_prob: float | None = None) -> "Figure":
-        """Plot each expert's bias against her scale."""
+        """Plot each expert's bias against its scale."""
         return _plots().plot_bias_scale(self, ci_prob)
 
     def plot_labels(self, experts: list[Hashable] | None = None) -> "Figure":
@@ -336,7 +345,10 @@ class Fit:
 
     def _heading(self) -> str:
         mass = 1 - 2 * tails(None)[0]
-        return f"Experts, best first, with {mass:.0%} intervals. Anchor: {anchor_text(self.spec)}."
+        return (
+            f"Experts by error_sd, with {100 * mass:.4g}% intervals. "
+            f"Anchor: {anchor_text(self.spec)}."
+        )
 
     def __repr__(self) -> str:
         table = experts.brief(self.experts()).to_string(max_rows=30)

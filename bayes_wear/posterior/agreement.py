@@ -1,4 +1,4 @@
-"""How closely do experts agree: two of them, or the whole panel?"""
+"""How closely do two experts agree?"""
 
 import numpy as np
 import pandas as pd
@@ -100,35 +100,6 @@ def _exact(
     if tolerance is not None:
         draws["p_within"] = below(tolerance) - below(-tolerance)
     return draws
-
-
-def reliability(posterior: Posterior, ci_prob: float | None) -> pd.DataFrame:
-    """Return Shrout and Fleiss's intraclass correlations of raw labels, and the model's own."""
-    spec, units = posterior.spec, posterior.spec.units
-    model = posterior.model(posterior.thinned(_DRAWS))
-    used = np.flatnonzero(spec.n_labels > 0)
-    n, unit, signal = len(used), units.expert_unit[used], z_variance(spec, model)
-    loading = unit * model.loading[:, used]
-    mean = units.expert_centre[used] - units.centre + unit * model.offset[:, used]
-    mean += loading * model.intercept[:, spec.component[used]]
-    rounding = spec.intervals.step[used] ** 2 / 12
-    variances = loading**2 * signal + unit**2 * (model.noise_variance[:, used] + rounding)
-
-    def cross_products(loadings: np.ndarray) -> np.ndarray:
-        return loadings.sum(axis=1) ** 2 - np.sum(loadings**2, axis=1)
-
-    covariance = cross_products(loading) * signal[:, 0]
-    covariance += cross_products(unit * model.occasion[:, used])
-    for number in range(len(spec.group_correlation)):
-        covariance += cross_products(unit * model.group[:, used] * (spec.group[used] == number))
-    covariance /= n * (n - 1)
-    k = spec.panel.n_labels / np.count_nonzero(np.bincount(spec.panel.item_index))
-    draws = {}
-    for form, total in (("2", variances.mean(1) + mean.var(1, ddof=1)), ("3", variances.mean(1))):
-        single = covariance / total
-        draws[f"ICC({form},1)"] = single
-        draws[f"ICC({form},k)"] = k * single / (1 + (k - 1) * single)
-    return _table(draws, ci_prob)
 
 
 def _table(draws: dict[str, np.ndarray], ci_prob: float | None) -> pd.DataFrame:

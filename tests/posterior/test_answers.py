@@ -1,6 +1,7 @@
 """The questions that a fit answers, each against a slow and simple computation."""
 
 import arviz as az
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pymc as pm
@@ -99,20 +100,6 @@ def test_agreement_holds_its_share_of_new_differences(fit):
         difference.cdf(3) - difference.cdf(-3),
     ]
     assert np.all((table["lower"] < truth) & (truth < table["upper"]))
-
-
-def test_reliability_matches_the_analysis_of_variance(fit):
-    y = fit.panel.to_wide().to_numpy()
-    n, k = y.shape
-    rows, columns = k * y.mean(axis=1).var(ddof=1), n * y.mean(axis=0).var(ddof=1)
-    error = np.sum((y - y.mean(0) - y.mean(1)[:, None] + y.mean()) ** 2) / (n - 1) / (k - 1)
-    expected = {
-        "ICC(2,1)": (rows - error) / (rows + (k - 1) * error + k * (columns - error) / n),
-        "ICC(3,1)": (rows - error) / (rows + (k - 1) * error),
-        "ICC(3,k)": 1 - error / rows,
-    }
-    table = fit.reliability(ci_prob=0.5).loc[list(expected)]
-    assert pd.Series(expected).between(table["lower"], table["upper"]).all()
 
 
 def test_dropping_and_selecting_experts_follow_the_precisions(fit):
@@ -226,6 +213,7 @@ def test_predictive_draws_have_the_labels_moments_and_arviz_can_use_them(small):
         assert 0.2 < np.mean(replicated < statistic(fit.panel.values)) < 0.8
     for group in ("prior_predictive", "posterior_predictive"):
         assert az.plot_ppc_dist(idata, group=group, num_samples=5).viz["figure"].item().axes
+    plt.close("all")
     fit.compute_log_likelihood()
     sensitivity = az.psense_summary(fit.compute_log_prior(), var_names=["item_sd"])
     assert sensitivity["prior"].iloc[0] < sensitivity["likelihood"].iloc[0]
