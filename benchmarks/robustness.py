@@ -136,13 +136,14 @@ def _against_plain(simulations: list[bw.Simulation]) -> dict[str, float]:
         fit = fitted(simulation.panel, seed)
         plain = fitted(simulation.panel, seed, **PLAIN)
         ratio = rmse(fit, simulation.truth) / rmse(plain, simulation.truth)
-        rows.append((bool(fit.diagnose().alarms), fit.diagnose().ok, ratio))
-        if fit.diagnose().alarms:
-            print(seed, simulation.panel, fit.diagnose().alarms)
+        found = fit.diagnose().alarms + fit.diagnose().notes
+        rows.append((bool(found), fit.diagnose().ok, ratio))
+        if found:
+            print(seed, simulation.panel, found)
     alarms, passed, ratio = np.array(rows, float).T
     return {
         "panels": len(rows),
-        "with an alarm": alarms.sum(),
+        "with an alarm or a note": alarms.sum(),
         "checks pass": passed.sum(),
         "RMSE above the plain model's, mean %": 100 * (ratio.mean() - 1),
         "worst %": 100 * (ratio.max() - 1),

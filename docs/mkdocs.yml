@@ -22,6 +22,7 @@ nav:
       - decisions.md
       - workflow.md
       - plots.md
+      - report.md
       - files.md
       - estimators.md
       - evaluate.md

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..data.names import show
+from ..data.names import show, show_all
 from .families.intervals import Intervals, grid
 from .options import Options
 from .recording import Recording
@@ -17,12 +17,17 @@ PRECISE_STEPS = 0.42
 UNBOUNDED = np.array([-np.inf, np.inf])
 
 
+def may_be_intervals(spec: Spec) -> np.ndarray:
+    """Mark the experts whose labels can be taken as rounded or censored."""
+    # Intervals are integrated over z alone, so their experts can share nothing else.
+    eligible = (spec.units.role == Role.ORDINARY) & (spec.group < 0)
+    return eligible & (spec.repeat_sd is None and spec.fixed_item_sd != 0)
+
+
 def choose_recording(
     spec: Spec, options: Options, recording: Recording, survey: Labels
 ) -> tuple[Spec, list[Choice]]:
-    # Intervals are integrated over z alone, so their experts can share nothing else.
-    eligible = (spec.units.role == Role.ORDINARY) & (spec.group < 0)
-    eligible &= spec.repeat_sd is None and spec.fixed_item_sd != 0
+    eligible = may_be_intervals(spec)
     for keyword in ("rounding", "bounds"):
         if getattr(options, keyword) not in ("auto", False) and not eligible.any():
             raise ValueError(
@@ -49,18 +54,18 @@ def _step(
         return step, Choice("rounding", f"{step:g}" if step else "Off", ASKED)
     if spec.tie_gap:
         gap = spec.tie_gap * spec.units.unit
-        text = f"Most experts often tie exactly, so none is credited with noise below {gap:.2g}."
+        text = f"Many labels tie exactly, so no expert is credited with noise below {gap:.2g}."
         return 0.0, Choice("rounding", "Off", text, True)
     if not step or recording.n_levels < 3:
-        return 0.0, Choice("rounding", "Off", "The labels lie on no grid of three values or more.")
+        return 0.0, Choice("rounding", "Off", "No coarse grid of three values or more was seen.")
     noise = spec.start.noise_sd[eligible & (spec.n_labels >= 20)] * spec.units.unit / step
     if len(noise) < 2 or np.quantile(noise, 0.25, method="higher") > PRECISE_STEPS:
         return 0.0, Choice(
             "rounding", "Off", f"Rounding to {step:g} is taken as part of the noise."
         )
     text = (
-        f"The labels are rounded to {step:g}, which is coarse beside their noise, so each stands "
-        "for an interval."
+        f"The labels are rounded to {step:g}, which is coarse beside some experts' noise, so a "
+        "label stands for an interval" + _except_whom(spec, eligible)
     )
     return step, Choice("rounding", f"{step:g}", text, True)
 
@@ -79,12 +84,23 @@ def _bounds(
         _check_within(spec, bounds)
         return bounds, Choice("bounds", ends or "Off", ASKED)
     if not ends:
-        return bounds, Choice("bounds", "Off", "Labels do not pile up at either end.")
+        return bounds, Choice(
+            "bounds", "Off", "No pile of labels at either end looks like censoring."
+        )
     if not eligible.any():
-        text = f"Labels pile up at {ends}, but censoring needs experts who share no errors."
+        text = (
+            f"Labels pile up at {ends}, but cannot be censored with replicates, with item_sd=0, or "
+            "when every expert is in a group."
+        )
         return UNBOUNDED, Choice("bounds", "Off", text)
-    text = f"Labels pile up at {ends}, so a label there stands for anything at or beyond it."
-    return bounds, Choice("bounds", ends, text, True)
+    text = f"Labels pile up at {ends}, so a label there stands for anything at or beyond it"
+    return bounds, Choice("bounds", ends, text + _except_whom(spec, eligible), True)
+
+
+def _except_whom(spec: Spec, eligible: np.ndarray) -> str:
+    """End a sentence on intervals with the experts whose labels are taken as they are."""
+    others = spec.panel.experts[~eligible & (spec.n_labels > 0)]
+    return f", except from {show_all(others, 5)}." if len(others) else "."
 
 
 def _check_within(spec: Spec, bounds: np.ndarray) -> None:

@@ -14,9 +14,10 @@ from .families.slips import Slips, slip_width
 from .options import Options
 from .recording import Recording
 from .rows import Labels
+from .scope import why_pairs_are_untested, why_tails_are_untested
 from .spec import ASKED, COPY_CORRELATION, Choice, Spec
 from .tails import outlying_labels
-from .units import Role
+from .units import LEAST_LABELS, Role
 
 # Unknown correlations of size ρ among m errors can move their covariance by about 2ρ√m.
 EVENING = 2.0
@@ -24,51 +25,66 @@ EVENING = 2.0
 GROSS = 10.0
 
 _ROLES = {
-    Role.OTHER_UNITS: "In other units than the panel, and converted",
+    Role.OTHER_UNITS: "Far from the panel's level or scale, as if in other units, and converted",
     Role.REVERSED: "Reversed, giving high labels where the panel gives low, and turned round",
-    Role.UNINFORMATIVE: "Uninformative beyond doubt, with labels that do not follow the items",
+    Role.UNINFORMATIVE: "Uninformative, or following the items far less than the others do",
     Role.CONSTANT: "Constant or nearly so, and therefore uninformative",
 }
 
 
 def choose(spec: Spec, options: Options, recording: Recording, survey: Labels) -> Spec:
     """Complete a plain specification. ``survey`` holds standardised labels without slips."""
-    choices = _describe_roles(spec, options), _describe_groups(spec, options)
+    untested = why_pairs_are_untested(spec, survey)
+    choices = _describe_roles(spec, options, survey), _describe_groups(spec, options, untested)
     spec, recorded = choose_recording(spec, options, recording, survey)
-    spec, evened = _choose_evening(spec, options)
+    spec, evened = _choose_evening(spec, options, untested)
     spec, tails = _choose_tails(spec, options)
     return replace(spec, choices=(*choices, tails, *recorded, evened))
 
 
-def _describe_roles(spec: Spec, options: Options) -> Choice:
+def _describe_roles(spec: Spec, options: Options, survey: Labels) -> Choice:
     if not options.seeks_other_units:
-        return Choice("other_units", "Off", ASKED)
+        reason = "Not examined, since converting an expert's labels needs a bias and a scale."
+        return Choice("other_units", "Off", ASKED if options.other_units is False else reason)
     found = [
         f"{text}: {show_all(spec.panel.experts[members])}."
         for role, text in _ROLES.items()
         if (members := spec.units.role == role).any()
     ]
     if found:
-        return Choice("other_units", "Found", " ".join(found), True)
-    return Choice("other_units", "None", "No expert is reversed, constant or in other units.")
+        reason = " ".join(found) + " Check that these labels are the ones that you meant to fit."
+        return Choice("other_units", "Found", reason, True)
+    shared = np.bincount(survey.item)[survey.item] > 1
+    judged = np.sum(np.bincount(survey.expert[shared]) >= LEAST_LABELS)
+    enough = f"{LEAST_LABELS} items with others"
+    if not judged:
+        return Choice("other_units", "None", f"Not examined, since no expert shares {enough}.")
+    reason = "No expert is clearly reversed, constant or in other units"
+    reason += f", of the {judged:,} who share {enough}" * bool(judged < len(spec.n_labels))
+    return Choice("other_units", "None", f"{reason}.")
 
 
-def _describe_groups(spec: Spec, options: Options) -> Choice:
+def _describe_groups(spec: Spec, options: Options, untested: str) -> Choice:
     auto = options.expert_groups == "auto"
     if np.all(spec.group < 0):
-        return Choice(
-            "expert_groups", "None", "No experts were seen to share errors." if auto else ASKED
-        )
+        reason = "No experts were seen to share a large part of their errors."
+        if untested:
+            reason = (
+                f"No exact copies were seen. Shared errors were not examined, since {untested}."
+            )
+        return Choice("expert_groups", "None", reason if auto else ASKED)
+    share = "seem to share errors" if auto else "are taken to share errors"
     groups = [
         f"{show_all(spec.panel.experts[spec.group == number])} "
         + (
-            "are copies"
+            "are copies, or nearly so"
             if correlation > COPY_CORRELATION
-            else f"share errors (correlation {correlation:.2f})"
+            else f"{share} (correlation about {correlation:.2f})"
         )
         for number, correlation in enumerate(spec.group_correlation)
     ]
     reason = "; ".join(groups) + ". Their agreement counts for less."
+    reason += " Check whether they have a common source; expert_groups= overrides this." * auto
     return Choice("expert_groups", "Found" if auto else "Given", reason, auto)
 
 
@@ -81,7 +97,12 @@ def _choose_tails(spec: Spec, options: Options) -> tuple[Spec, Choice]:
     least = 0.0 if spec.repeat_sd is None else GROSS
     far = outlying_labels(spec, terms.starting_model(spec), least)
     if not len(far):
-        return spec, Choice("heavy_tails", "Off", "No label is far enough from the others.")
+        reason = "No label is clearly too far from the others for Normal noise."
+        if untested := why_tails_are_untested(spec):
+            reason = f"Not examined, since {untested}."
+        elif least:
+            reason = f"With replicates it takes a label {least:g} sds out, and none was found."
+        return spec, Choice("heavy_tails", "Off", reason)
     return slipping, Choice("heavy_tails", "On", _name_slips(slipping, far), True)
 
 
@@ -94,28 +115,30 @@ def _name_slips(spec: Spec, far: np.ndarray) -> str:
     slipped = source[rows.likeliest_slips()]
     text = "Some labels lie too far from the others for Normal noise, and count for less"
     if not len(slipped):
-        return f"{text}, such as those of the items {show_all(panel.items[items], 3)}."
+        return f"{text}; see the items {show_all(panel.items[items], 3)}."
     counts = np.bincount(labels.expert[slipped])
     experts = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     examples = panel.items[items[labels.item[slipped[labels.expert[slipped] == experts[0]]]]]
     return (
-        f"{text}. They come from {show_all(panel.experts[experts], 5)}; see what "
+        f"{text}. They seem to come from {show_all(panel.experts[experts], 5)}; see what "
         f"{show(panel.experts[experts[0]])} gave to {show_all(examples.unique(), 6)}."
     )
 
 
-def _choose_evening(spec: Spec, options: Options) -> tuple[Spec, Choice]:
+def _choose_evening(spec: Spec, options: Options, untested: str) -> tuple[Spec, Choice]:
     if options.even_weights != "auto":
         amount, reason = float(options.even_weights), ASKED
     else:
         labels_an_item = min(spec.panel.n_labels / spec.panel.n_items, spec.panel.n_experts)
         amount = EVENING * spec.misfit * np.sqrt(labels_an_item)
-        reason = (
-            f"The residuals have correlations of about {spec.misfit:.2f} that the model does not "
-            "explain, so the weights are more even than noise alone would make them."
-            if amount
-            else "The residuals show no misfit."
-        )
+        reason = "The residuals' correlations show no clear misfit."
+        if amount:
+            reason = (
+                "The residuals correlate in ways that the model does not explain, so the weights "
+                "are more even than noise alone would make them."
+            )
+        elif untested:
+            reason = f"The residuals' correlations were not examined, since {untested}."
     detected = bool(amount) and options.even_weights == "auto"
     choice = Choice("even_weights", f"{amount:.2f}" if amount else "Off", reason, detected)
     weights = spec.n_labels * spec.informative

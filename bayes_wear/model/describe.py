@@ -3,8 +3,11 @@
 from textwrap import fill
 from typing import Any
 
+import numpy as np
+
 from ..data.names import show
 from . import terms
+from .gauge import level_weights
 from .spec import Spec
 
 
@@ -14,7 +17,14 @@ def anchor_text(spec: Spec) -> str:
         return "the gold, allowing for error that all the experts share"
     if spec.reference is not None:
         return f"the consensus, on the scale of {show(spec.panel.experts[spec.reference])}"
-    return "the consensus, in which the average label is unbiased"
+    odd = np.any(spec.n_labels * ~spec.units.shared)
+    noisy = np.any(level_weights(spec) < spec.n_labels * spec.units.shared)
+    return (
+        "the consensus, in which the average label is unbiased"
+        + " within each set of experts" * bool(spec.component.any())
+        + ", leaving out experts who are constant, reversed or in other units" * bool(odd)
+        + ", with very noisy experts counting for less" * bool(noisy)
+    )
 
 
 def describe(spec: Spec, learner: Any) -> str:

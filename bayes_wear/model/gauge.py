@@ -44,9 +44,9 @@ def gauge_of(spec: Spec, model: FactorModel) -> Gauge:
 
 
 def level_weights(spec: Spec) -> np.ndarray:
-    """Return each expert's say in the consensus's level: as a rule, her number of labels.
+    """Return each expert's say in the consensus's level: as a rule, its number of labels.
 
-    A very noisy expert would shift every label by the error of her mean. She counts for less,
+    A very noisy expert would shift every label by the error of its mean. It counts for less,
     unless the experts' biases really differ by more than that error.
     """
     start, component, count = spec.start, spec.component, spec.n_labels * spec.units.shared

@@ -49,7 +49,7 @@ def outlying_labels(spec: Spec, model: FactorModel, least: float = 0.0) -> np.nd
     unsafe = (low == high) & ~spec.slips.is_safe(labels.value[at])
     at, surprise = at[unsafe], surprise[unsafe]
 
-    # An expert's noise is itself estimated, from her labels in the survey and the population.
+    # An expert's noise is itself estimated, from its labels in the survey and the population.
     freedom = np.minimum(spec.n_labels[labels.expert[at]], 300) / 2 + 2
     chance = 2 * special.stdtr(freedom, -surprise)
     far = chance < FAR

@@ -88,7 +88,7 @@ def refined_units(
         np.average(np.log(np.hypot(fit.loading * line.z_sd, fit.noise_sd)), weights=weight)
     )
     converted = (role == Role.OTHER_UNITS) | (role == Role.REVERSED)
-    # A constant expert's tiny unit makes her noise an ordinary number for the sampler.
+    # A constant expert's tiny unit makes its noise an ordinary number for the sampler.
     flat_unit = np.maximum(line.label_sd, 1e-6 * unit) / np.median(fit.noise_sd[ordinary])
     stretch = np.select(
         [converted, role == Role.CONSTANT], [line.slope / loading, flat_unit], default=1.0
@@ -154,7 +154,7 @@ def _regress_on_others(labels: Labels, fit: Estimate, clean: np.ndarray) -> _Lin
 
 
 def _roles(line: _Lines, fit: Estimate) -> np.ndarray:
-    """Call an expert odd only when her line leaves no doubt, even at four standard errors."""
+    """Call an expert odd only when its line leaves no doubt, even at four standard errors."""
     judged = line.count >= LEAST_LABELS
     doubt = 4 * (1 + 8 / np.maximum(line.count, 1))
     constant = judged & (line.label_sd < 0.1 * np.minimum(line.others_sd, np.median(fit.noise_sd)))

@@ -36,7 +36,7 @@ def plot_agreement(fit: "Fit", first: Hashable, second: Hashable) -> Figure:
         text = f"{name}\n{with_interval(mean, lower, upper)}"
         ax.text(1.02, mean, text, transform=ax.get_yaxis_transform(), va="center", size="small")
     if pairs.empty:
-        note = "They share no item: the limits come through other experts."
+        note = "They share no item on one occasion: the limits come from the model."
         ax.text(0.5, 0.6, note, transform=ax.transAxes, ha="center", size="small", color=GREY)
         ax.set_xticks([])
     ax.set_title(f"95% limits of agreement, each with its {interval_text(None)}", size="medium")

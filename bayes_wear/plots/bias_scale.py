@@ -23,7 +23,7 @@ _COLOURS = [name for name in TABLEAU_COLORS if name != "tab:gray"]
 
 
 def plot_bias_scale(fit: "Fit", ci_prob: float | None = None) -> Figure:
-    """Plot each expert's bias against her scale, naming those furthest from (1, 0)."""
+    """Plot each expert's bias against its scale, naming those furthest from (1, 0)."""
     table = fit.experts(ci_prob)
     spread = float(fit.idata["posterior"]["total_sd"].mean())
     distance = np.hypot(table["scale"] - 1, table["bias"] / spread)
@@ -45,8 +45,8 @@ def plot_bias_scale(fit: "Fit", ci_prob: float | None = None) -> Figure:
     legend = figure.legend(
         marks, names, loc="outside lower center", ncols=3, frameon=False, title=title
     )
-    ax.set_xlabel(f"scale: change in her label for a unit of the {fit.target}")
-    ax.set_ylabel(f"bias: her label − the {fit.target}")
+    ax.set_xlabel(f"scale: change in the label for a unit of the {fit.target}")
+    ax.set_ylabel(f"bias: the label − the {fit.target}")
     heading = f"Means and {interval_text(ci_prob)}s"
     if apart.any():
         others = ", ".join(map(short, table.index[apart][:2])) + ", …" * int(apart.sum() > 2)

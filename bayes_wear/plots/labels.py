@@ -51,8 +51,8 @@ def plot_labels(fit: "Fit", experts: Sequence[Hashable] | None = None) -> Figure
         literal([ax.set_title(title, size="medium")])
     for ax in figure.axes:
         diagonal(ax, estimate.mean())
-    figure.supxlabel(f"{fit.target} (dashed: equality; solid: her scale)", size="medium")
-    figure.supylabel("her label", size="medium")
+    figure.supxlabel(f"{fit.target} (dashed: equality; solid: the expert's scale)", size="medium")
+    figure.supylabel("the expert's label", size="medium")
     unbox(*figure.axes)
     return figure
 

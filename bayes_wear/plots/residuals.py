@@ -27,10 +27,18 @@ def plot_residuals(fit: "Fit") -> Figure:
     pairs, everyone = fit.residual_correlations(), fit.panel.experts
     if pairs.empty:
         figure = new_figure(1)
-        note = f"No pair to test: no two independent experts share {LEAST_OVERLAP} items."
+        note = (
+            f"No pair to test: no two independent, informative experts share {LEAST_OVERLAP} items."
+        )
         figure.text(0.5, 0.5, note, ha="center", va="center")
         return figure
     critical_z = -ndtri(FALSE_ALARM / len(pairs) / 2)
+    # An interval's residual is not Normal, so the test does not hold for it.
+    rough = everyone[fit.spec.intervals.applies]
+    exact = ~(pairs["first"].isin(rough) | pairs["second"].isin(rough))
+    pairs = pairs.assign(clear=exact & (pairs["z"].abs() > critical_z))
+    # Pairs that are off the plot count too.
+    verdict = _verdict(fit, pairs["clear"].any(), exact.all())
     tested = pd.unique(pairs[["first", "second"]].to_numpy().ravel())  # most suspicious first
     names = everyone[everyone.isin(tested[:MOST_EXPERTS])]
     pairs = pairs[pairs["first"].isin(names) & pairs["second"].isin(names)]
@@ -38,13 +46,21 @@ def plot_residuals(fit: "Fit") -> Figure:
     figure = new_figure(min(3 + 0.3 * len(names), 6))
     ax = figure.subplots()
     _triangle(ax, pairs, names, critical_z)
-    heading = "Residual correlation beyond the model's\n"
-    clear = pairs["z"].abs().max() > critical_z
-    heading += "• more than chance explains" if clear else "All within chance"
+    heading = f"Residual correlation beyond the model's\n{verdict}"
     if len(tested) > MOST_EXPERTS:
-        heading += f"; the {len(names)} most suspicious of {len(everyone):,} experts"
+        heading += f"\nThe {len(names)} most suspicious of {len(everyone):,} experts"
     figure.suptitle(heading, size="medium")
     return figure
+
+
+def _verdict(fit: "Fit", clear: bool, exact: bool) -> str:
+    if clear:
+        return "• more than chance explains"
+    if not exact:
+        return "Rounded or censored labels are not tested"
+    if fit.diagnose().table["result"]["residual_correlation"] == "not examined":
+        return "Too few independent experts to show shared errors"
+    return "No single pair is beyond chance"
 
 
 def _triangle(ax: Axes, pairs: pd.DataFrame, names: pd.Index, critical_z: float) -> None:
@@ -56,9 +72,10 @@ def _triangle(ax: Axes, pairs: pd.DataFrame, names: pd.Index, critical_z: float)
     reach, edges = 2.5 * critical_z, np.arange(len(names)) - 0.5
     mesh = ax.pcolormesh(edges, edges, z, cmap="RdBu_r", vmin=-reach, vmax=reach, edgecolors="w")
     ax.figure.colorbar(mesh, shrink=0.7, extend="both", label="in standard errors")
-    for x, y, excess, size in zip(column, row - 1, pairs["excess"], pairs["z"].abs(), strict=True):
-        mark = f"{excess:z.2f}" * (len(names) <= MOST_NUMBERED) + "•" * int(size > critical_z)
-        ax.text(x, y, mark, ha="center", va="center", color="w" if size > 0.6 * reach else "k")
+    for x, y, pair in zip(column, row - 1, pairs.itertuples(), strict=True):
+        mark = f"{pair.excess:z.2f}" * (len(names) <= MOST_NUMBERED) + "•" * int(pair.clear)
+        colour = "w" if abs(pair.z) > 0.6 * reach else "k"
+        ax.text(x, y, mark, ha="center", va="center", color=colour)
     labels, ticks = [short(name) for name in names], range(len(names) - 1)
     ax.set_xticks(ticks, labels[:-1], rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(ticks, labels[1:])

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from html import escape
+from math import ceil, floor
 
+import numpy as np
 import pandas as pd
 
 from ..data.names import show
@@ -11,10 +13,14 @@ from ..model.spec import Spec
 from .convergence import LEAST_BFMI, LEAST_ESS, MOST_R_HAT, Convergence
 from .draws import Posterior
 from .limits import limits
-from .model_checks import model_checks
+from .model_checks import Check, model_checks
 
-_LONGER = "Fit again with more draws, such as draws=8000, tune=2000."
-_CAREFUL = "Fit again with target_accept=0.99 and tune=2000."
+# These terms name experts or labels to look at. The others leave the user nothing to do.
+_TO_LOOK_AT = ("other_units", "expert_groups", "heavy_tails")
+_REPLICATES = (
+    "An expert's repeated labels of an item share an error, so they count for less than labels "
+    "from different experts."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +33,8 @@ class Diagnosis:
         One row a check, with its ``kind``, whether it ``passed``, its ``value`` and a ``message``.
         A "sampler" check asks whether the draws describe the posterior, a "model" check whether
         the labels depart from the plain model, and a "limit" says what these data cannot show.
+        ``result`` is "passed", "flagged", "noted" or "not examined"; only a flagged row has
+        ``passed`` False.
     parameters : pandas.DataFrame
         ``r_hat`` and ``ess_bulk`` of each reported quantity.
     """
@@ -37,35 +45,45 @@ class Diagnosis:
     @property
     def ok(self) -> bool:
         """Did the sampler pass every check?"""
-        return not self._messages("sampler", passed=False)
+        return not self._messages("sampler", "flagged")
 
     @property
     def verdict(self) -> str:
         """The sampler's checks in a sentence or two, with what to do if they failed."""
         if not self.ok:
-            return "Do not trust these numbers yet. " + " ".join(self._messages("sampler", False))
-        value = self.table["value"]
+            failures = self._messages("sampler", "flagged")
+            return " ".join(["Do not trust these numbers yet.", *failures])
+        r_hat, ess = self.table["value"][["r_hat", "ess_bulk"]]
         return (
-            f"The sampler passed every check (R-hat at most {value['r_hat']:.3f}, effective "
-            f"sample size at least {value['ess_bulk']:,.0f}, no divergences)."
+            f"The sampler passed every check (R-hat at most {ceil(1000 * r_hat) / 1000:.3f}, "
+            f"effective sample size at least {floor(ess):,}, no divergences)."
         )
 
     @property
     def alarms(self) -> list[str]:
-        """How the labels depart from the plain model, and what was or should be done about it."""
-        return self._messages("model", passed=False)
+        """What was found in the labels that you should look at or act on."""
+        return self._messages("model", "flagged")
+
+    @property
+    def notes(self) -> list[str]:
+        """The other terms that the model turned on, and departures from it that have no remedy."""
+        return self._messages("model", "noted")
 
     @property
     def limits(self) -> list[str]:
         """What these data cannot show, however long the sampler runs."""
-        return self._messages("limit", passed=True)
+        return self._messages("limit", "noted")
 
-    def _messages(self, kind: str, passed: bool) -> list[str]:
-        chosen = (self.table["kind"] == kind) & (self.table["passed"] == passed)
+    def _messages(self, kind: str, result: str) -> list[str]:
+        chosen = (self.table["kind"] == kind) & (self.table["result"] == result)
         return self.table.loc[chosen, "message"].tolist()
 
     def _sections(self) -> dict[str, list[str]]:
-        sections = {"Found in the labels": self.alarms, "What cannot be known": self.limits}
+        sections = {
+            "Found in the labels": self.alarms,
+            "Notes on the model": self.notes,
+            "What cannot be known": self.limits,
+        }
         return {title: lines for title, lines in sections.items() if lines}
 
     def __repr__(self) -> str:
@@ -89,47 +107,74 @@ class Diagnosis:
 def diagnose(posterior: Posterior, convergence: Convergence) -> Diagnosis:
     spec, table = posterior.spec, convergence.table
     parameters = table.set_axis([_scalar_name(spec, *key) for key in table.index])
-    r_hat, ess = parameters["r_hat"].fillna(float("inf")), parameters["ess_bulk"].fillna(0)
-    sampler = {
+    checks = {
+        "sampler": _sampler_checks(posterior, convergence, parameters),
+        "model": [*_terms(spec), *model_checks(posterior)],
+        "limit": [Check(name, "noted", np.nan, text) for name, text in limits(spec).items()],
+    }
+    rows = [
+        (check.name, kind, check.result != "flagged", check.value, check.message, check.result)
+        for kind, found in checks.items()
+        for check in found
+    ]
+    columns = ["check", "kind", "passed", "value", "message", "result"]
+    return Diagnosis(pd.DataFrame(rows, columns=columns).set_index("check"), parameters)
+
+
+def _terms(spec: Spec) -> list[Check]:
+    """Name every term that the labels, and not the user, turned on."""
+    found = [
+        Check(c.keyword, "flagged" if c.keyword in _TO_LOOK_AT else "noted", np.nan, c.reason)
+        for c in spec.choices
+        if c.detected
+    ]
+    return found + [Check("replicates", "noted", np.nan, _REPLICATES)] * (
+        spec.repeat_sd is not None
+    )
+
+
+def _sampler_checks(
+    posterior: Posterior, convergence: Convergence, parameters: pd.DataFrame
+) -> list[Check]:
+    """Figures are rounded away from their limits, so that none that fails seems to pass."""
+    r_hat, ess = parameters["r_hat"].fillna(np.inf), parameters["ess_bulk"].fillna(0)
+    draws = max(8000, 2 * posterior.n_draws // posterior.chains)
+    longer = f"Fit again with more draws, such as draws={draws}, tune={draws // 4}."
+    parts = "chains" if posterior.chains > 1 else "chain's two halves"
+    simpler = "a simpler model, such as scale=False, or " * posterior.spec.has_scale
+    checks = {
         "r_hat": (
             r_hat.max(),
             f"R-hat is at most {MOST_R_HAT}.",
-            f"The chains disagree: R-hat is {r_hat.max():.3f} for {r_hat.idxmax()}. {_LONGER}",
+            f"The {parts} disagree: R-hat is {np.ceil(1000 * r_hat.max()) / 1000:.3f} for "
+            f"{r_hat.idxmax()}. {longer}",
         ),
         "ess_bulk": (
             ess.min(),
             f"Every effective sample size is at least {LEAST_ESS}.",
-            f"The draws of {ess.idxmin()} are worth only {ess.min():.0f} independent ones, fewer "
-            f"than {LEAST_ESS}. " + _LONGER * convergence.passed["r_hat"],
+            f"The draws of {ess.idxmin()} are worth only {floor(ess.min())} independent ones, "
+            f"fewer than {LEAST_ESS}." + f" {longer}" * convergence.passed["r_hat"],
         ),
         "divergences": (
             convergence.divergences,
             "No transition diverged.",
-            f"{convergence.divergences} of the transitions diverged, so part of the posterior "
-            f"may be missing. {_CAREFUL}",
+            f"{convergence.divergences:,} of the transitions diverged, so part of the posterior "
+            "may be missing. Fit again with smaller steps, such as target_accept=0.99 and "
+            "tune=2000.",
         ),
         "energy": (
             convergence.bfmi,
             f"E-BFMI is at least {LEAST_BFMI} in every chain.",
-            f"E-BFMI is {convergence.bfmi:.2f}, so the tails are explored slowly. Try a simpler "
-            "model, such as scale=False, or tighter priors.",
+            f"E-BFMI is {np.floor(100 * convergence.bfmi) / 100:.2f}, so the tails are explored "
+            f"slowly. Try {simpler}tighter priors.",
         ),
     }
-    rows = [
-        (
-            check,
-            "sampler",
-            convergence.passed[check],
-            value,
-            good if convergence.passed[check] else bad.strip(),
-        )
-        for check, (value, good, bad) in sampler.items()
+    return [
+        Check(name, "passed", value, good)
+        if convergence.passed[name]
+        else Check(name, "flagged", value, bad)
+        for name, (value, good, bad) in checks.items()
     ]
-    rows += [(c.keyword, "model", False, None, c.reason) for c in spec.choices if c.detected]
-    rows += [(c.name, "model", c.passed, c.value, c.message) for c in model_checks(posterior)]
-    rows += [(check, "limit", True, None, text) for check, text in limits(spec).items()]
-    checks = pd.DataFrame(rows, columns=["check", "kind", "passed", "value", "message"])
-    return Diagnosis(checks.set_index("check"), parameters)
 
 
 def _scalar_name(spec: Spec, name: str, position: int) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 from ..model.spec import Spec
 from .intervals import summarise
 
-# An expert is uninformative if the true label explains less than this share of her variance.
+# An expert is uninformative if the true label explains less than this share of its variance.
 LEAST_RELIABILITY = 0.05
 
 

@@ -1,17 +1,21 @@
 """Checks of the fitted model against the labels, each answered in a sentence."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from ..data.names import show, show_all
+from ..model.coarseness import may_be_intervals
 from ..model.factor import FactorModel
 from ..model.moments import condition
 from ..model.pairs import Pairs, residual_pairs
-from ..model.recording import LEAST_PILE
+from ..model.recording import LEAST_PILE, MOST_LEVELS, recording_of
 from ..model.rows import Labels, lay_out
+from ..model.scope import why_pairs_are_untested, why_tails_are_untested
+from ..model.spec import Spec
 from ..model.survey import cell_means
 from ..model.tails import outlying_labels
 from ..model.units import Role
@@ -21,14 +25,21 @@ FALSE_ALARM = 0.002
 # Smaller departures than these are not worth a user's attention, however certain.
 LEAST_CORRELATION_GAP = 0.1
 LEAST_NOISE_RATIO = 1.5
+LEAST_FOR_TREND = 20
 
 
 @dataclass(frozen=True)
 class Check:
+    """A check is "flagged" only if its message leaves the user something to do."""
+
     name: str
-    passed: bool
+    result: Literal["passed", "flagged", "noted", "not examined"]
     value: float
     message: str
+
+
+def _not_examined(name: str, why: str) -> Check:
+    return Check(name, "not examined", np.nan, f"Not examined, since {why}.")
 
 
 def model_checks(posterior: Posterior) -> list[Check]:
@@ -48,12 +59,18 @@ def pair_table(posterior: Posterior) -> pd.DataFrame:
         "first": names[pairs.first],
         "second": names[pairs.second],
         "n_items": pairs.overlap.astype(int),
-        "correlation": pairs.correlation,
-        "expected": pairs.expected,
-        "excess": pairs.correlation - pairs.expected,
+        "correlation": pairs.correlation.clip(-1, 1),
+        "expected": pairs.expected.clip(-1, 1),
+        "excess": _excess(pairs),
         "z": pairs.z,
     }
     return pd.DataFrame(table).sort_values("z", ascending=False, ignore_index=True)
+
+
+def _excess(pairs: Pairs) -> np.ndarray:
+    """Return tanh(atanh seen − atanh due). The plain difference of two correlations can reach 2."""
+    seen, due = (r.clip(-0.999, 0.999) for r in (pairs.correlation, pairs.expected))
+    return (seen - due) / (1 - seen * due)
 
 
 def _clean_survey(posterior: Posterior) -> Labels:
@@ -86,40 +103,58 @@ def _pairs(posterior: Posterior, labels: Labels) -> Pairs:
 def _correlation(posterior: Posterior, labels: Labels) -> Check:
     spec, name = posterior.spec, "residual_correlation"
     # An interval's residual is not Normal, so the test does not hold for it.
-    pairs = _pairs(posterior, labels.where(~spec.intervals.applies[labels.expert]))
-    excess = pairs.correlation - pairs.expected
-    clear = np.flatnonzero((pairs.z > pairs.critical_z) & (excess > LEAST_CORRELATION_GAP))
-    if not len(clear):
-        text = "No two experts' residuals correlate more than the model expects."
-        return Check(name, True, np.nan, text if len(excess) else "No pair could be tested.")
-    worst = clear[np.argmax(pairs.z[clear])]
-    first, second = (show(spec.panel.experts[at[worst]]) for at in (pairs.first, pairs.second))
-    others = f", as do {len(clear) - 1:,} other pairs'" * (len(clear) > 1)
-    return Check(
-        name,
-        False,
-        excess[worst],
-        f"The residuals of {first} and {second} correlate {excess[worst]:.2f} more than the model "
-        f"expects{others}. Experts who agree look better than they are; if you know who shares "
-        "errors, pass expert_groups=.",
-    )
+    exact = labels.where(~spec.intervals.applies[labels.expert])
+    pairs = _pairs(posterior, exact)
+    certain = pairs.z > pairs.critical_z
+    clear = np.flatnonzero(certain & (pairs.correlation - pairs.expected > LEAST_CORRELATION_GAP))
+    if len(clear):
+        worst = clear[np.argmax(pairs.z[clear])]
+        first, second = (show(spec.panel.experts[at[worst]]) for at in (pairs.first, pairs.second))
+        others = f" In all, {certain.sum():,} pairs do." * int(certain.sum() > 1)
+        text = (
+            f"The residuals of {first} and {second} correlate more than the model expects "
+            f"({pairs.correlation[worst]:z.2f} against {pairs.expected[worst]:z.2f}).{others} "
+            "Either they or other experts share errors, and look better than they are; if you "
+            "know who, pass expert_groups=."
+        )
+        return Check(name, "flagged", _excess(pairs)[worst], text)
+    tested = f"Of {len(pairs.z):,} pair{'s' * (len(pairs.z) > 1)} tested"
+    if certain.any():
+        text = (
+            f"{tested}, the residuals of {certain.sum():,} correlate more than the model expects, "
+            f"though the seen and expected correlations differ by at most {LEAST_CORRELATION_GAP}."
+        )
+        return Check(name, "passed", np.nan, text)
+    if why := why_pairs_are_untested(spec, labels):
+        return _not_examined(name, why)
+    if not len(pairs.z):
+        rough = len(exact.value) < len(labels.value)
+        why = "the labels are rounded or censored" if rough else "no pair shares enough items"
+        return _not_examined(name, why)
+    text = f"{tested}, none has residuals that clearly correlate more than the model expects."
+    text += " Taken together, they do depart from it." * bool(spec.misfit)
+    return Check(name, "passed", np.nan, text)
 
 
 def _tails(posterior: Posterior) -> Check:
-    spec = posterior.spec
+    spec, name = posterior.spec, "tails"
     if spec.slips.possible:
-        return Check("tails", True, np.nan, "Slips are modelled.")
+        return _not_examined(name, "the model allows for slips")
     far = outlying_labels(spec, posterior.typical)
-    if not len(far):
-        return Check("tails", True, 0, "No label lies too far from the others.")
-    names = show_all(spec.panel.experts[np.unique(spec.panel.expert_index[far])], 5)
-    text = f"Labels from {names} lie too far out for Normal noise. Pass heavy_tails=True."
-    return Check("tails", False, len(far), text)
+    if len(far):
+        names = show_all(spec.panel.experts[np.unique(spec.panel.expert_index[far])], 5)
+        text = f"Labels from {names} lie too far out for Normal noise. Pass heavy_tails=True."
+        return Check(name, "flagged", len(far), text)
+    if why := why_tails_are_untested(spec):
+        return _not_examined(name, why)
+    return Check(name, "passed", 0, "No label is clearly too far from the others for Normal noise.")
 
 
 def _piles(posterior: Posterior) -> Check:
     """Find experts who give one value far more often than either of its neighbours."""
-    spec = posterior.spec
+    spec, name = posterior.spec, "piles"
+    if spec.n_labels.max() < LEAST_PILE:
+        return _not_examined(name, f"no expert gave {LEAST_PILE} labels")
     labels = spec.survey
     counts = pd.DataFrame({"expert": labels.expert, "value": labels.value}).value_counts(sort=False)
     counts = counts.sort_index()
@@ -134,20 +169,36 @@ def _piles(posterior: Posterior) -> Check:
     piled = (count >= LEAST_PILE) & (share >= 0.1) & (count > excess) & (low == high)
     piled &= spec.units.role[expert] != Role.CONSTANT
     if not piled.any():
-        return Check("piles", True, np.nan, "No expert piles labels on a value, unless censored.")
+        text = (
+            "Apart from any censored labels and constant experts, no value holds a tenth of an "
+            "expert's labels and also far more of them than the values beside it."
+        )
+        return Check(name, "passed", np.nan, text)
     worst = np.flatnonzero(piled)[np.argmax(count[piled])]
     j = expert[worst]
-    level = round(value[worst] * spec.units.expert_unit[j] + spec.units.expert_centre[j], 9) + 0.0
-    n_others = len(np.unique(expert[piled])) - 1
-    return Check(
-        "piles",
-        False,
-        share[worst],
-        f"{show(spec.panel.experts[j])} gives {level:g} to {share[worst]:.0%} of the items"
-        + f", and {n_others:,} more of the experts pile up labels too" * (n_others > 0)
-        + ". That can pass for precision. If the value is an end of the scale, pass bounds=; if it "
-        "stands for a missing label, leave those cells empty.",
+    level = value[worst] * spec.units.expert_unit[j] + spec.units.expert_centre[j]
+    own = spec.panel.values[spec.panel.expert_index == j]
+    level = own[np.argmin(np.abs(own - level))] + 0.0
+    n_piled = len(np.unique(expert[piled]))
+    text = (
+        f"{share[worst]:.0%} of the labels from {show(spec.panel.experts[j])} are {level:g}"
+        + f", and {n_piled:,} experts in all pile up labels" * (n_piled > 1)
+        + ". That can pass for precision."
     )
+    advice = _advice_on_pile(spec, j, level)
+    return Check(name, "flagged" if advice else "noted", share[worst], text + advice)
+
+
+def _advice_on_pile(spec: Spec, expert: int, level: float) -> str:
+    """Suggest bounds= only where the model would take it."""
+    values = spec.panel.values[spec.units.shared[spec.panel.expert_index]]
+    recording = recording_of(values)
+    if recording.n_levels < 3:
+        return ""
+    blank = "stands for a missing label, leave those cells empty."
+    if level in (values.min(), values.max()) and may_be_intervals(spec)[expert]:
+        return f" If the value is an end of the scale, pass bounds=; if it {blank}"
+    return "" if level in (recording.lower, recording.upper) else f" If the value {blank}"
 
 
 def _growing_noise(posterior: Posterior, labels: Labels) -> Check:
@@ -158,6 +209,7 @@ def _growing_noise(posterior: Posterior, labels: Labels) -> Check:
     size = np.abs(moments.score) / np.sqrt(np.maximum(moments.information, 1e-300))
     frame = pd.DataFrame({"size": size, "level": moments.mean[cells.item]})
     usable = (np.bincount(cells.item)[cells.item] > 1) & ~spec.intervals.applies[cells.expert]
+    rough = bool(spec.intervals.applies.any())
     frame, expert = frame[usable], cells.expert[usable]
     ranks = frame.groupby(expert).rank(pct=True) - 0.5
     count = ranks["size"].groupby(expert).size()
@@ -166,15 +218,27 @@ def _growing_noise(posterior: Posterior, labels: Labels) -> Check:
         frame["size"].where(side * ranks["level"] > 1 / 6).groupby(expert).mean()
         for side in (1, -1)
     )
-    ratio = (high / low)[(count >= 20) & (z > -special.ndtri(FALSE_ALARM / max(len(z), 1)))]
-    ratio = ratio[ratio > LEAST_NOISE_RATIO].sort_values(ascending=False)
+    tested = count >= LEAST_FOR_TREND
+    if not tested.any():
+        why = f"no expert has {LEAST_FOR_TREND} labels of items that others labelled too"
+        return _not_examined(name, why + ", rounded and censored ones aside" * rough)
+    ratio = (high / low)[tested & (z > -special.ndtri(FALSE_ALARM / len(z)))]
+    ratio = ratio[ratio > 1].sort_values(ascending=False)
     if ratio.empty:
-        return Check(name, True, np.nan, "No expert's noise grows with the level.")
-    return Check(
-        name,
-        False,
-        ratio.iloc[0],
-        f"The noise of {show_all(spec.panel.experts[ratio.index], 5)} grows with the level: it is "
-        f"up to {ratio.iloc[0]:.1f} times as large on the top third of the items as on the bottom "
-        "third. If the labels are positive, fit their log.",
+        text = f"Of {tested.sum():,} tested, no expert's noise clearly grows with the level."
+        return Check(name, "passed", np.nan, text)
+    large = ratio[ratio > LEAST_NOISE_RATIO]
+    names = show_all(spec.panel.experts[(large if len(large) else ratio).index], 5)
+    text = (
+        f"The noise of {names} grows with the level: it is up to {ratio.iloc[0]:.1f} times as "
+        "large on the top third of the items as on the bottom third."
     )
+    if large.empty:
+        text += f" Only a ratio above {LEAST_NOISE_RATIO} is flagged."
+        return Check(name, "passed", ratio.iloc[0], text)
+    values = spec.panel.values
+    if values.min() < 0 or len(np.unique(values)) <= MOST_LEVELS:  # no log would help
+        text += " The model does not allow for that, so high items' intervals may be too narrow."
+        return Check(name, "noted", ratio.iloc[0], text)
+    remedy = "log" if values.min() > 0 else "square root, or the log of 1 + the label"
+    return Check(name, "flagged", ratio.iloc[0], f"{text} Fit the labels' {remedy}.")

@@ -19,6 +19,13 @@ def quantities(posterior: Posterior) -> dict[str, np.ndarray]:
         weight /= weight.sum(axis=1, keepdims=True)
         for name, part in (reported(spec, model) | {"weight": weight}).items():
             found.setdefault(name, np.empty((posterior.n_draws, *part.shape[1:])))[draws] = part
+    # A bias that is 0 by definition, as the reference's is, comes out as rounding error. Left so,
+    # it would be checked for convergence, and could fail.
+    units, bias = spec.units, found["bias"]
+    rounding = 16 * np.spacing(
+        abs(units.centre) + abs(units.expert_centre) + abs(units.expert_unit)
+    )
+    bias[:, np.abs(bias).max(axis=0) < rounding] = 0
     return found
 
 

@@ -162,7 +162,7 @@ class _AddedPrecision:
     def __call__(self, present: np.ndarray, draw: int = -1) -> np.ndarray:
         """Return it by item and expert, given who has labelled each item."""
         added = np.tile(self.alone[draw], (len(present), 1))
-        # Only labels from her own group change what an expert adds.
+        # Only labels from an expert's own group change what that expert adds.
         for members in self.groups:
             if (items := np.flatnonzero(present[:, members].any(axis=1))).size:
                 block = np.ix_(items, members)

@@ -33,8 +33,7 @@ def write_report(fit: "Fit", path: str | PathLike) -> None:
         "bias_scale": fit.plot_bias_scale,
         "labels": fit.plot_labels,
     }
-    # Two experts' residuals mirror each other, whatever their errors.
-    if fit.panel.n_experts > 2:
+    if fit.diagnose().table["result"]["residual_correlation"] != "not examined":
         plots["residuals"] = fit.plot_residuals
     with replacing(path) as draft:
         page = environment.get_template("report.html.jinja").render(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from ..posterior.experts import brief, with_interval
-from .findings import percent
+from .wording import percent
 
 if TYPE_CHECKING:
     from ..fit import Fit
@@ -53,7 +53,6 @@ def slips_table(fit: "Fit") -> pd.DataFrame:
 
 def checks_table(fit: "Fit") -> pd.DataFrame:
     checks = fit.diagnose().table.query("kind != 'limit'")
-    result = checks["passed"].map({True: "passed", False: "flagged"})
-    return pd.DataFrame({"result": result, "meaning": checks["message"]}).rename(
+    return pd.DataFrame({"result": checks["result"], "meaning": checks["message"]}).rename(
         lambda check: check.replace("_", " ")
     )
