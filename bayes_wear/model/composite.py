@@ -50,7 +50,7 @@ def declines_weights(learner: Any) -> bool:
 
 def weights_keyword(learner: Any) -> str | None:
     """Return the keyword of ``fit`` that takes weights to the regressor, with routing off."""
-    from sklearn import compose, ensemble, feature_selection
+    from sklearn import compose, ensemble, feature_selection, linear_model
 
     if hasattr(learner, "steps"):
         name, last = learner.steps[-1]
@@ -66,6 +66,8 @@ def weights_keyword(learner: Any) -> str | None:
     if isinstance(learner, ensemble.StackingRegressor | ensemble.VotingRegressor):
         members = [*dict(learner.estimators).values(), getattr(learner, "final_estimator", None)]
         takes = all(m in (None, "drop") or weights_keyword(m) == "sample_weight" for m in members)
+    elif isinstance(learner, linear_model.RANSACRegressor):
+        takes = learner.estimator is None or weights_keyword(learner.estimator) == "sample_weight"
     else:
         takes = hasattr(learner, "fit") and "sample_weight" in signature(learner.fit).parameters
     return "sample_weight" if takes else None
@@ -83,7 +85,5 @@ def _candidates(search: Any) -> Iterator[Any]:
         for value in (values if isinstance(values, list | tuple) else ())
         if hasattr(value, "fit")
     ]
-    # A placeholder, such as "passthrough", may stand where every candidate has its regressor.
-    if not swaps or hasattr(search.estimator, "predict"):
-        yield search.estimator
+    yield search.estimator
     yield from (clone(search.estimator).set_params(**swap) for swap in swaps)

@@ -43,11 +43,13 @@ def _row_keys(features: Any) -> np.ndarray:
     if sparse.issparse(features):
         entries = sparse.coo_array(features)
         return _entry_keys(entries.row, entries.col, entries.data, features.shape[0])
-    if isinstance(features, list | tuple):  # texts, records or sequences of any length
-        return _hashed(pd.DataFrame({"row": [repr(np.asarray(row).tolist()) for row in features]}))
+    if isinstance(features, list | tuple):
+        features = pd.Series(features, dtype=object)
     if not isinstance(features, pd.DataFrame):
         array = np.asarray(features)
         features = pd.DataFrame(array.reshape(len(array), -1))
+    if any(pd.api.types.is_object_dtype(dtype) for dtype in features.dtypes):
+        features = features.map(repr)  # a cell may be a record, or a list of words
     return _hashed(features)
 
 

@@ -12,7 +12,7 @@ from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import RandomForestRegressor, StackingRegressor, VotingRegressor
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.linear_model import LinearRegression, RANSACRegressor, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, ShuffleSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -74,6 +74,7 @@ def test_different_items_that_look_alike_are_not_taken_for_copies(n_levels, n_it
         (pd.DataFrame, "passthrough"),
         (sparse.csr_array, "passthrough"),
         (lambda x: [dict(zip("abcd", row, strict=True)) for row in x], DictVectorizer()),
+        (lambda x: pd.Series(x.astype(str).tolist()), TfidfVectorizer(analyzer=list)),
         (lambda x: pd.Series([f"w{row[0]:.9f}" for row in x]), TfidfVectorizer()),
     ],
 )
@@ -134,6 +135,7 @@ def test_a_request_for_no_weights_is_kept(uneven):
     "learner",
     [
         KNeighborsRegressor(),
+        RANSACRegressor(scaled(Ridge()), min_samples=30, max_trials=2),
         StackingRegressor([("pipeline", scaled(Ridge()))], cv=2),
         GridSearchCV(scaled(Ridge()), {"ridge": [Ridge(), KNeighborsRegressor()]}, cv=2),
     ],
