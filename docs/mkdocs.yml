@@ -18,6 +18,7 @@ nav:
   - Tutorial: index.md
   - How to:
       - data.md
+      - reading.md
       - real-labels.md
       - decisions.md
       - workflow.md

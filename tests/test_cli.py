@@ -1,5 +1,7 @@
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -36,10 +38,10 @@ def test_demo_prints_the_truth_beside_the_estimates(capsys):
 
 def test_fit_writes_what_the_library_gives_for_that_seed(ratings, capsys):
     options = "--out new/results --seed 3 --features age --sep tab --ci-prob 0.5 --draws 40"
-    assert main(["fit", "labels.csv", *options.split(), "--experts", "<script>,=1+1,$x^2$,李"]) == 0
+    assert main(["fit", "labels.csv", *options.split(), "--experts", "<script>,=1+1,$x^2$,李"]) == 3
     printed, folder = " ".join(capsys.readouterr().out.split()), ratings.parent / "new" / "results"
     assert "'=1+1' labels lower than the consensus" in printed
-    assert "such as --draws 8000, --tune 2000" in printed
+    assert "such as --draws 8000 --tune 2000" in printed
 
     panel = bw.read(ratings, features=["age"], quiet=True)
     fit = bw.ExpertModel(panel).fit(draws=40, random_seed=3, progressbar=False)
@@ -84,3 +86,34 @@ def test_a_misused_option_is_one_line(capsys, arguments):
         main(arguments.split())
     (line,) = capsys.readouterr().err.splitlines()
     assert "--help" in line
+
+
+def test_a_fit_that_passes_the_checks_has_status_0(ratings, capsys):
+    assert main(["fit", "labels.csv", "--out", "results", "--features", "age", "--seed", "1"]) == 0
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "n_items"),
+    [
+        ("long_two_systems.csv", ("system", "the system, it's"), 40),
+        ("mean_and_sd_columns.csv", ("v1", "-v1"), 60),
+        ("summary_rows.csv", ("", ""), 20),
+        ("expert_who_skips.csv", ("skip", "can't say"), 20),
+        ("stray_quote.tsv", ("", ""), 30),
+        ("experts_in_rows.csv", ("", ""), 8),
+    ],
+)
+def test_a_refusals_options_can_be_pasted(name, change, n_items, tmp_path, capsys):
+    old, new = change
+    text = (Path(__file__).parent / "cases" / "files" / name).read_text("utf-8")
+    (tmp_path / name).write_text(text.replace(old, f'"{new}"') if old else text, "utf-8")
+    command = ["fit", str(tmp_path / name), "--out", str(tmp_path / "results")]
+    assert main(command) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    options = shlex.split(line.split(" ; ")[1].split(": ", 1)[1])
+    # --draws 0 stops the command once it has read the file.
+    assert main([*command, *options, "--draws", "0"]) == 1
+    printed = capsys.readouterr()
+    assert f"items      {n_items}" in printed.out
+    assert "draws must be" in printed.err

@@ -27,6 +27,11 @@ def is_identifier_name(name: Hashable) -> bool:
     return _IDENTIFIER.fullmatch(as_text(name).strip()) is not None
 
 
+def is_row_counter_name(name: Hashable) -> bool:
+    """Whether a heading is the one that pandas and R give to the row numbers that they save."""
+    return re.fullmatch(r"(Unnamed: \d+)?", as_text(name)) is not None
+
+
 def is_summary_name(name: Hashable) -> bool:
     """Whether a name is one that people give to a row or a column of totals or means."""
     return _SUMMARY.fullmatch(as_text(name).strip()) is not None

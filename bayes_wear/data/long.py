@@ -7,33 +7,35 @@ import numpy as np
 import pandas as pd
 
 from .align import aligned_features, aligned_gold
-from .columns import named_columns, numbers, require_columns, require_table
+from .columns import item_column, named_columns, numbers, require_columns, require_table
 from .features import checked_features
+from .missing import MissingCodes
 from .names import show, storable_names
 
 
 def long_fields(
     frame: pd.DataFrame,
-    item: Hashable,
+    item: Hashable | list[Hashable],
     expert: Hashable,
     label: Hashable,
     replicate: Hashable | None,
     features: Any,
     gold: Any,
+    missing: MissingCodes,
 ) -> dict[str, Any]:
     """The fields for `Panel.from_long`."""
     require_table(frame)
     roles = named_columns(
         item=item, expert=expert, label=label, replicate=replicate, features=features, gold=gold
     )
-    require_columns(frame, roles)
-    item_index, items = _factorize(frame[item], "item")
+    require_columns(frame.columns, roles)
+    item_index, items = _factorize(item_column(frame, roles["item"]), "item")
     expert_index, experts = _factorize(frame[expert], "expert")
 
     def place(row: int) -> str:
         return f"item {show(items[item_index[row]])} and expert {show(experts[expert_index[row]])}"
 
-    values = numbers(frame[label], f"The label column {show(label)}", place)
+    values = numbers(frame[label], f"The label column {show(label)}", place, missing=missing)
     rows = np.flatnonzero(~np.isnan(values))
     if len(rows) == 0:
         raise ValueError(f"The table has no labels: the column {show(label)} is empty.")
@@ -61,7 +63,7 @@ def long_fields(
         by_item = {name: _once_an_item(frame[name], item_index, items) for name in names}
         features = checked_features(pd.DataFrame(by_item, index=items), items)
     if "gold" in roles:
-        known = numbers(frame[gold], f"The gold column {show(gold)}", place)
+        known = numbers(frame[gold], f"The gold column {show(gold)}", place, missing=missing)
         gold = _once_an_item(pd.Series(known, name=gold), item_index, items)
     return {
         "items": features.index,

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .align import aligned_gold
 from .long import long_fields
+from .missing import Codes, MissingCodes
 from .names import show, show_all
 from .wide import array_fields, wide_fields
 
@@ -55,7 +56,8 @@ class Panel:
         experts: Sequence[Hashable] | None = None,
         features: Sequence[Hashable] | pd.DataFrame | None = None,
         gold: Hashable | pd.Series | None = None,
-        item: Hashable | None = None,
+        item: Hashable | list[Hashable] | None = None,
+        missing: Codes = (),
     ) -> Self:
         """Build a panel from a table with one row an item and one column an expert.
 
@@ -70,8 +72,10 @@ class Panel:
             Items that only this DataFrame has join the panel without labels.
         gold : column name, or Series indexed by item, optional
             The true label, for any number of the items.
-        item : column name, optional
-            The items' names. By default, the frame's index.
+        item : column name or list of them, optional
+            The items' names, with several columns joined by "_". By default, the frame's index.
+        missing : list of numbers or words, optional
+            Codes that mean "no label", such as -999 or "skip", among the labels and the gold.
 
         Examples
         --------
@@ -79,19 +83,20 @@ class Panel:
         >>> Panel.from_wide(frame)
         <Panel: 2 items, 2 experts, 3 labels>
         """
-        return cls(**wide_fields(frame, experts, features, gold, item))
+        return cls(**wide_fields(frame, experts, features, gold, item, MissingCodes.of(missing)))
 
     @classmethod
     def from_long(
         cls,
         frame: pd.DataFrame,
         *,
-        item: Hashable = "item",
+        item: Hashable | list[Hashable] = "item",
         expert: Hashable = "expert",
         label: Hashable = "label",
         replicate: Hashable | None = None,
         features: Sequence[Hashable] | pd.DataFrame | None = None,
         gold: Hashable | pd.Series | None = None,
+        missing: Codes = (),
     ) -> Self:
         """Build a panel from a table with one row a label.
 
@@ -100,12 +105,15 @@ class Panel:
         frame : pandas.DataFrame
             Rows that repeat an item and an expert are replicates.
         item, expert, label : column names
+            ``item`` may list several columns, whose values are joined by "_".
         replicate : column name, optional
             The occasion of each label, where the experts labelled an item on the same occasions.
         features : list of column names, or DataFrame indexed by item, optional
             Items that only this DataFrame has join the panel without labels.
         gold : column name, or Series indexed by item, optional
             As with a feature column, an item's rows must agree wherever they are filled in.
+        missing : list of numbers or words, optional
+            Codes that mean "no label", such as -999 or "skip", among the labels and the gold.
 
         Examples
         --------
@@ -113,7 +121,8 @@ class Panel:
         >>> Panel.from_long(frame)
         <Panel: 1 item, 2 experts, 2 labels>
         """
-        return cls(**long_fields(frame, item, expert, label, replicate, features, gold))
+        codes = MissingCodes.of(missing)
+        return cls(**long_fields(frame, item, expert, label, replicate, features, gold, codes))
 
     @classmethod
     def from_arrays(cls, Y: ArrayLike, X: Any = None, gold: ArrayLike | None = None) -> Self:

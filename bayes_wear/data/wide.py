@@ -7,28 +7,30 @@ import numpy as np
 import pandas as pd
 
 from .align import aligned_features, aligned_gold
-from .columns import item_at, named_columns, numbers, require_columns, require_table
+from .columns import item_at, item_column, named_columns, numbers, require_columns, require_table
 from .features import as_frame, checked_features
 from .identifiers import counts_rows, is_identifier_name
+from .missing import NO_CODES, MissingCodes
 from .names import show, storable_names
 
 _NAME_THE_ROLES = " If it is not an expert, name it in item= or features=, or list experts=."
 
 
 def wide_fields(
-    frame: pd.DataFrame, experts: Any, features: Any, gold: Any, item: Hashable | None
+    frame: pd.DataFrame, experts: Any, features: Any, gold: Any, item: Any, missing: MissingCodes
 ) -> dict[str, Any]:
     """The fields for `Panel.from_wide`."""
     require_table(frame)
-    if item is not None and item == frame.index.name and item not in frame.columns:
-        item = None
     roles = named_columns(item=item, gold=gold, features=features, experts=experts)
+    if roles.get("item") == list(frame.index.names) and roles["item"][0] not in frame.columns:
+        del roles["item"]
     if experts is None:
         named = {name for names in roles.values() for name in names if isinstance(name, Hashable)}
         roles["experts"] = [name for name in frame.columns if name not in named]
-    require_columns(frame, roles)
-    items = storable_names(frame.index if item is None else pd.Index(frame[item]), "item")
-    labels = _label_fields(frame[roles["experts"]], items, assumed=experts is None)
+    require_columns(frame.columns, roles)
+    names = pd.Index(item_column(frame, roles["item"])) if "item" in roles else frame.index
+    items = storable_names(names, "item")
+    labels = _label_fields(frame[roles["experts"]], items, missing, assumed=experts is None)
 
     if isinstance(features, pd.Series):
         features = features.to_frame()
@@ -37,7 +39,9 @@ def wide_fields(
     else:
         features = checked_features(frame[roles.get("features", [])], items)
     if "gold" in roles:
-        known = numbers(frame[gold], f"The gold column {show(gold)}", item_at(items))
+        known = numbers(
+            frame[gold], f"The gold column {show(gold)}", item_at(items), missing=missing
+        )
         gold = np.concatenate([known, np.full(len(features) - len(items), np.nan)])
     else:
         gold = aligned_gold(gold, features.index)
@@ -64,11 +68,13 @@ def array_fields(Y: Any, X: Any, gold: Any) -> dict[str, Any]:
         "items": items,
         "features": checked_features(features, items),
         "gold": numbers(pd.Series(gold), "The gold", item_at(items)).copy(),
-        **_label_fields(table, items, assumed=False),
+        **_label_fields(table, items, NO_CODES, assumed=False),
     }
 
 
-def _label_fields(table: pd.DataFrame, items: pd.Index, *, assumed: bool) -> dict[str, Any]:
+def _label_fields(
+    table: pd.DataFrame, items: pd.Index, codes: MissingCodes, *, assumed: bool
+) -> dict[str, Any]:
     """Flatten the experts' columns; `assumed` says that the user did not list them."""
     n_items, n_experts = table.shape
     if n_experts == 0:
@@ -77,7 +83,7 @@ def _label_fields(table: pd.DataFrame, items: pd.Index, *, assumed: bool) -> dic
     advice = _NAME_THE_ROLES if assumed else ""
     columns = []
     for name, column in table.items():
-        columns.append(numbers(column, f"The column {show(name)}", item_at(items), advice))
+        columns.append(numbers(column, f"The column {show(name)}", item_at(items), advice, codes))
         if assumed and (is_identifier_name(name) or counts_rows(columns[-1])):
             raise ValueError(f"The column {show(name)} looks like an id.{advice}")
 

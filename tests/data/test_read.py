@@ -18,16 +18,6 @@ CLEAN = [["007", "Ann", 1200.5], ["007", "Bo", -2], ["008", "Ann", 3.25]]
 
 
 @pytest.fixture
-def read_text(tmp_path):
-    def read(text, **keywords):
-        path = tmp_path / "labels.csv"
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return bw.read(path, **keywords)
-
-    return read
-
-
-@pytest.fixture
 def workbook(tmp_path):
     def write(**sheets):
         book = openpyxl.Workbook()
@@ -114,9 +104,14 @@ def test_names_stay_as_written(read_text):
     [
         ("id;a;b\nx;1.234;2\n", "'1.234' in row 2.*decimal=", {"decimal": ","}, [1234, 2]),
         ('id,a,b\nx,"1,234",2\n', "'1,234' in row 2.*decimal=", {"decimal": ","}, [1.234, 2]),
-        ("id,é,b\nx,1,2\n".encode("cp1252"), "encoding=", {"encoding": "cp1252"}, [1, 2]),
+        ("id,Иван,b\nx,1,2\n".encode("cp1251"), "encoding=", {"encoding": "cp1251"}, [1, 2]),
         ("item,rater,score\n1,Al,1\n1,AL,2\n", "'Al', 'AL'", {"exact_names": True}, [1, 2]),
-        ("id,rater,score,value\n1,a,1,2\n", "label=.*'score', 'value'", {"label": "value"}, [2]),
+        (
+            "id,rater,score,value\n1,a,1,2\n1,b,3,4\n2,a,5,6\n",
+            "label='score'.*label='value'",
+            {"label": "value"},
+            [2, 4, 6],
+        ),
         ("wine,17,23\nx,1,2\n", "looks like data.*header=", {"header": 1}, [1, 2]),
         ("id,Age,a,b\nx,3,1,2\n", "'Age'.*may not be an expert", {"features": ["age"]}, [1, 2]),
         ("id,a,b,Mean\nx,1,3,2\n", "'Mean'.*may not be", {"experts": ["a", "b"]}, [1, 3]),
@@ -124,7 +119,7 @@ def test_names_stay_as_written(read_text):
     ],
 )
 def test_doubt_is_an_error_that_a_keyword_settles(read_text, text, message, keywords, values):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(ValueError, match=f"(?s){message}"):
         read_text(text)
     assert read_text(text, **keywords).values.tolist() == values
 

@@ -12,8 +12,8 @@ _SHORTEST_WORD = 3
 
 
 def tidy(name: Hashable) -> str:
-    """A name with composed accents and no space around it."""
-    return unicodedata.normalize("NFC", as_text(name)).strip()
+    """A name with composed accents, ordinary spaces, and none around it."""
+    return unicodedata.normalize("NFC", as_text(name)).replace("\xa0", " ").strip()
 
 
 def loose(name: Hashable) -> str:
@@ -22,24 +22,23 @@ def loose(name: Hashable) -> str:
     return " ".join(words).removesuffix(".")
 
 
-def parse_names(column: pd.Series) -> pd.Series:
+def parse_names(texts: pd.Series) -> pd.Series:
     """Tidy names, missing where empty. They are integers if that loses nothing, unlike 007."""
-    codes, written = column.astype("str").fillna("").factorize()
-    names = pd.Series([tidy(name) for name in written], dtype="str")
-    names = names.mask(names == "")
-    if names.dropna().str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
-        names = names.astype("Int64")
-    return names.iloc[codes].set_axis(column.index).rename(column.name)
+    if not texts.str.isascii().all():
+        texts = texts.map(tidy).astype("str")
+    names = texts.mask(texts == "")
+    is_whole = names.dropna().str.fullmatch(r"0|-?[1-9]\d{0,17}").all()
+    return names.astype("Int64") if is_whole else names
 
 
-def merge_spellings(names: pd.Series, partners: pd.Series | None, notes: list[str]) -> pd.Series:
+def merge_spellings(names: pd.Series, partners: pd.DataFrame | None, notes: list[str]) -> pd.Series:
     """Give names that are `loose`ly the same their commonest spelling, unless that is in doubt.
 
     Parameters
     ----------
     names : pandas.Series
         Items, experts or a feature's levels.
-    partners : pandas.Series or None
+    partners : pandas.DataFrame or None
         Each row's expert if `names` are items, and the reverse. Two spellings that share a
         partner may well be two names.
     notes : list of str
@@ -55,7 +54,8 @@ def merge_spellings(names: pd.Series, partners: pd.Series | None, notes: list[st
     if partners is None:
         doubtful = varied[keys[varied.index].str.len() < _SHORTEST_WORD]
     else:
-        pairs = pd.DataFrame({"name": names, "merged": merged, "partner": partners}).dropna()
+        partner = partners.groupby(list(partners)).ngroup()
+        pairs = pd.DataFrame({"name": names, "merged": merged, "partner": partner}).dropna()
         pairs = pairs.drop_duplicates()
         doubtful = pairs["name"][pairs.duplicated(["merged", "partner"], keep=False)]
     if len(doubtful):

@@ -1,55 +1,83 @@
 """Turning the cells of each column into what its role needs: numbers, names or levels."""
 
+from collections.abc import Hashable
+
+import numpy as np
 import pandas as pd
 
+from ..missing import MissingCodes
 from ..names import show, show_all
-from .numerals import holds_numbers, is_missing, parse_numbers, text_cells
+from .notation import BARE_FORMULA, MISSING, WORDED, Kind
+from .numerals import require_one_unit, usual_units
 from .roles import Roles
-from .spelling import merge_spellings, parse_names
+from .spelling import merge_spellings
+from .table import Table
 
 
-def parse_values(
-    table: pd.DataFrame,
-    roles: Roles,
-    notes: list[str],
-    *,
-    decimal: str | None,
-    point_is_usual: bool,
-    exact_names: bool,
-    typed: bool,
-) -> pd.DataFrame:
-    """The columns that have a role, parsed. With `typed`, names and features stay as stored."""
-    features = roles.get("features", [])
-    measured = [] if typed else [name for name in features if _is_measured(table[name])]
-    labels = [name for role in ("experts", "label", "gold") for name in roles.get(role, [])]
-    frame = parse_numbers(table[labels + measured], decimal, point_is_usual=point_is_usual)
-    markers = {
-        marker
-        for name in labels
-        for marker in text_cells(table[name][frame[name].isna()]).unique()
-        if marker
-    }
-    if markers:
-        notes.append(f"Read {show_all(sorted(markers))} as no label.")
+def measured_features(table: Table, features: list[Hashable]) -> list[Hashable]:
+    """The features that are numbers. Codes such as 01234 or "1 - male" are levels."""
+    if table.typed is not None:
+        return []
+    part = table.select(features)
+    is_padded = part.vocabulary.text.str.fullmatch(r"0\d+").to_numpy()[part.codes].any(axis=0)
+    return part.columns[part.holds_numbers() & ~is_padded & (usual_units(part) != WORDED)].tolist()
 
-    levels = [name for name in features if name not in measured]
+
+def require_stored_values(table: Table) -> None:
+    """Refuse a formula that no spreadsheet program has calculated."""
+    bare = table.vocabulary.text.str.startswith(BARE_FORMULA).to_numpy()[table.codes]
+    bare &= table.kinds == Kind.NUMBER
+    if bare.any():
+        row, column = np.argwhere(bare)[0]
+        raise ValueError(
+            f"The workbook holds no value for {table.texts(row, column)[0]} (row {table.rows[row]} "
+            f"of the column {show(table.columns[column])}). Open it in a spreadsheet program and "
+            "save it again, or leave the column out with ignore=."
+        )
+
+
+def parsed_labels(
+    table: Table, values: np.ndarray, missing: MissingCodes, notes: list[str]
+) -> np.ndarray:
+    """The values without the codes for "no label", with a note on each kind of cell so read."""
+    blanked = missing.blank(values)
+    require_one_unit(table, blanked)
+    if units := sorted(set(usual_units(table)) - {""}):
+        shown = ", ".join(unit if unit == WORDED else show(unit) for unit in units)
+        notes.append(f"Took the number from each label with {shown}.")
+    words = pd.Series(table.codes[table.kinds == Kind.MISSING]).value_counts()
+    words = words.groupby(table.vocabulary.text.array[words.index]).sum()
+    is_given = words.index.str.lower().isin(missing.words)
+    if not is_given.all():
+        notes.append(f"Read {show_all(words.index[~is_given])} as no label.")
+    if missing.given:
+        counts = {
+            show(word): words[words.index.str.lower() == word].sum() for word in missing.words
+        }
+        counts |= {f"{number:g}": (values == number).sum() for number in missing.numbers}
+        each = ", ".join(f"{count:,} of {code}" for code, count in counts.items())
+        total = sum(counts.values())
+        notes.append(f"missing= blanked {total:,} cell{'s' * int(total != 1)}: {each}.")
+    return blanked
+
+
+def parsed_names(
+    table: Table, roles: Roles, levels: list[Hashable], notes: list[str], *, exact_names: bool
+) -> dict[Hashable, pd.Series]:
+    """The columns of names and of features' levels. A typed file's stay as they are stored."""
     named = [name for role in ("item", "expert", "replicate") for name in roles.get(role, [])]
-    if typed:
-        return pd.concat([frame, table[named + levels]], axis="columns")
-    parsed = {name: parse_names(table[name]) for name in named + levels}
+    parsed = {name: table.names(name) for name in named + levels}
+    if table.typed is not None:
+        return parsed
     for name in levels:
-        unknown = parsed[name][is_missing(parsed[name])].dropna().unique()
-        if len(unknown):
+        texts = parsed[name].dropna().drop_duplicates().astype("str")
+        if len(unknown := texts[texts.str.lower().isin(MISSING)]):
             notes.append(f"Kept {show_all(unknown)} as a level of {show(name)}.")
-        if not exact_names:
+        if not exact_names and name not in named:
             parsed[name] = merge_spellings(parsed[name], None, notes)
-    if "expert" in roles and not exact_names:
-        (item,), (expert,) = roles["item"], roles["expert"]
-        parsed[expert] = merge_spellings(parsed[expert], parsed[item], notes)
-        parsed[item] = merge_spellings(parsed[item], parsed[expert], notes)
-    return pd.concat([frame, pd.DataFrame(parsed, index=table.index)], axis="columns")
-
-
-def _is_measured(column: pd.Series) -> bool:
-    """Whether a feature is numeric. Codes with leading zeros, such as postcodes, are not."""
-    return holds_numbers(column) and not text_cells(column).str.fullmatch(r"0\d+").any()
+    if "label" in roles and not exact_names:
+        key = roles["expert"] + roles["item"]
+        for name in key:
+            partners = pd.DataFrame({other: parsed[other] for other in key if other != name})
+            parsed[name] = merge_spellings(parsed[name], partners, notes)
+    return parsed

@@ -8,20 +8,21 @@ from ..panel import Panel
 from .roles import Roles
 
 
-def account(file_name: str, panel: Panel, roles: Roles, unused: list, notes: list[str]) -> str:
+def summary(file_name: str, panel: Panel, roles: Roles, unused: list, notes: list[str]) -> str:
     """A few lines on which column became what, followed by the notes."""
 
     def source(role: str) -> str:
-        return f" from the column {show(roles[role][0])}" if role in roles else ""
+        names = roles.get(role, [])
+        return f" from the column{'s' * (len(names) > 1)} {show_all(names)}" if names else ""
 
-    shape = "one row a label" if "label" in roles else "one row an item"
+    row = "a label" if "label" in roles else "an expert" if "items" in roles else "an item"
     features = [
         show(name) + (f" ({len(dtype.categories)} levels)" if dtype == "category" else "")
         for name, dtype in panel.features.dtypes.iloc[:20].items()
     ]
     if panel.features.shape[1] > len(features):
         features.append("...")
-    item_source = source("item") or ", numbered in order"
+    item_source = source("item") or ", numbered in order" * ("items" not in roles)
     lines = {
         "items": f"{panel.n_items:,}{item_source}: {show_all(panel.items, 3)}",
         "experts": f"{panel.n_experts:,}{source('expert')}: {show_all(panel.experts)}",
@@ -34,7 +35,7 @@ def account(file_name: str, panel: Panel, roles: Roles, unused: list, notes: lis
     if repeats.any():
         linked = f"linked by {show(roles['replicate'][0])}" if "replicate" in roles else "unlinked"
         lines["replicates"] = f"{repeats.sum():,} labels repeat an item and an expert; {linked}"
-    if unused:
+    if unused := roles.get("ignore", []) + unused:
         lines["not used"] = show_all(unused)
     rows = [f"{title:<11}{text}" for title, text in lines.items()]
-    return "\n  ".join([f"Read {file_name}, with {shape}:", *rows, *notes])
+    return "\n  ".join([f"Read {file_name}, with one row {row}:", *rows, *notes])
