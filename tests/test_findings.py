@@ -19,7 +19,9 @@ NOISE = np.random.default_rng(0).normal(size=(200, 8))
 
 def fitted(labels, draws=None, **terms):
     panel = labels if isinstance(labels, bw.Panel) else bw.Panel.from_wide(labels)
-    return bw.ExpertModel(panel, **terms).fit(draws=draws, random_seed=1, progressbar=False)
+    return bw.ExpertModel(panel, **terms).fit(
+        draws=draws, tune=draws and 100, random_seed=1, progressbar=False
+    )
 
 
 def said(fit, heading):
@@ -86,10 +88,12 @@ def test_nobody_is_the_most_precise_where_that_cannot_be_known(doubt):
     assert "highest" not in text
 
 
-def test_enough_gold_tells_two_experts_apart():
-    fit = fitted(bw.Panel.from_wide(WIDE[["a", "d"]], gold=SIMULATION.truth[:100]))
-    assert said(fit, "Who is best").startswith("'a' is the most precise")
-    assert "two_experts" not in fit.diagnose().table.index
+@pytest.mark.parametrize(("n_gold", "unknown"), [(5, True), (100, False)])
+def test_enough_gold_tells_two_experts_apart(n_gold, unknown):
+    panel = bw.Panel.from_wide(WIDE[["b", "d"]], gold=SIMULATION.truth[:n_gold])
+    fit = fitted(panel, draws=50)
+    assert ("whose noise" in said(fit, "Who is best")) == unknown
+    assert ("whose noise" in " ".join(fit.diagnose().limits)) == unknown
 
 
 def test_the_best_experts_copy_and_slips_are_named():
