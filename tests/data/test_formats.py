@@ -81,6 +81,7 @@ def test_json_records(read_text, name, text):
         ('{"item": 1, "a": 1, "a": 2}', "key 'a' twice"),
         ("[[1, 2], [3, 4]]", "must hold records"),
         ("[]", "must hold records"),
+        ('{"a": {"x": 1, "y": 2}, "b": {"x": 2, "y": 3}}', "one object with the keys 'a', 'b'"),
     ],
 )
 def test_bad_json(read_text, text, message):
@@ -152,6 +153,6 @@ def test_a_whole_column_of_uncalculated_formulas_is_refused(book, stored):
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in parts.items():
             archive.writestr(name, content.replace(b"<v />", stored).replace(b"<v></v>", stored))
-    with pytest.raises(ValueError, match="formula in D2"):
+    with pytest.raises(ValueError, match=r"(?s)formula in D2.*ignore=\['c'\]"):
         bw.read(path)
     assert bw.read(path, ignore=["c"]).n_labels == 6

@@ -150,3 +150,45 @@ def test_gold_may_be_a_row_where_each_expert_is(read_text, scores):
     panel = read_text(text, experts_in="rows", gold="d")
     np.testing.assert_array_equal(panel.to_wide(), scores[["a", "b", "c"]])
     np.testing.assert_array_equal(panel.gold, scores["d"])
+
+
+def test_a_weighted_mean_is_found(first_reading, scores):
+    text = scores.assign(Endnote=(scores @ [0.4, 0.3, 0.2, 0.1]).round(1)).to_csv()
+    np.testing.assert_array_equal(
+        first_reading(text, "'Endnote' is the weighted").to_wide(), scores
+    )
+
+
+@pytest.mark.parametrize("highest", [1, 4])
+@pytest.mark.parametrize("seed", range(4))
+def test_many_experts_on_a_short_scale_raise_no_question(read_text, highest, seed):
+    rng = np.random.default_rng(seed)
+    errors = rng.normal(0, 0.25, 40) + rng.uniform(0.15, 0.8, 40) * rng.normal(size=(30, 40))
+    labels = (highest / 2 + rng.normal(size=(30, 1)) + errors).round().clip(0, highest)
+    assert read_text(pd.DataFrame(labels).add_prefix("r").to_csv()).n_experts == 40
+
+
+def test_a_short_survey_is_offered_by_rows(read_text, offered):
+    rng = np.random.default_rng(0)
+    answers = pd.DataFrame(rng.normal([50, 90, 40, 45, 55], 2, (12, 5))).add_prefix("clip ")
+    with pytest.raises(ValueError, match="may not be") as refused:
+        read_text(answers.round(1).to_csv())
+    assert {"experts_in": "rows"} in offered(refused.value)
+
+
+def test_numbered_conditions_do_not_become_experts(first_reading, scores):
+    table = scores.assign(source=np.arange(24) // 6 + 45, codec=np.arange(24) % 6 + 45)
+    assert list(first_reading(table.to_csv(), "'source' and 'codec'").experts) == list("abcd")
+
+
+def test_a_legend_may_stand_beside_the_table(read_text):
+    text = "item,a,b,,\nv,1,2,,1 = bad\nw,3,4,,5 = good\nx,2,2,,\ny,5,4,,\nz,3,3,,\n"
+    assert read_text(text).n_labels == 10
+
+
+@pytest.mark.parametrize(
+    "text", ["item,a,b\nx,yes,no\ny,no,no\n", "item,rater,label\nx,a,yes\nx,b,no\n"]
+)
+def test_labels_that_are_all_words_are_not_called_missing(read_text, text):
+    with pytest.raises(ValueError, match=r"coded as numbers\.$"):
+        read_text(text)

@@ -12,6 +12,7 @@ import numpy as np
 _BY_CHANCE = 1e-3
 _ROWS_COMPARED = 100
 _MOST_SUMMARIES = 8
+_SHORT_SCALE = 10
 # With decimals to go by, a few labels may have been changed since the summary was made.
 _STILL_EQUAL = 0.8
 # These are known only up to a factor, such as 100 or 1.96.
@@ -38,16 +39,35 @@ def derived_columns(values: np.ndarray, *, of_all: bool = False) -> dict[int, st
         most_others = min(len(sources) - 1 if of_all else np.inf, 4 * _MOST_SUMMARIES)
         if not 0 < len(others) <= most_others or np.isin(list(found), sources).any():
             continue
-        labels = values[:, sources]
-        columns = values[:, others]
+        labels, columns = values[:, sources], values[:, others]
+        # There are many small groups to try, so whole numbers match one of them far more easily.
+        is_weak = (slack[others] > 0.1) & (2 * len(sources) < values.shape[1])
+        may_differ = np.where(slack[others] < 0.01, 1 - _STILL_EQUAL, 0)
         for name, statistic in _statistics(labels).items():
             expected = _rescaled(name, statistic[:, None], columns)
-            is_far = np.abs(columns - expected) > 2 * slack[others] + 1e-4 * np.abs(columns)
-            for k in np.flatnonzero(is_far.mean(axis=0) <= 1 - _STILL_EQUAL):
+            is_far = np.abs(columns - expected) > _reach(name, columns, slack[others])
+            for k in np.flatnonzero(is_far.mean(axis=0) <= may_differ):
                 j = int(others[k])
-                if _chance(columns[:, k], expected[:, k], slack[j], labels, name) < _BY_CHANCE:
+                chance = _chance(columns[:, k], expected[:, k], slack[j], labels, name)
+                if chance < _BY_CHANCE ** (3 if is_weak[k] else 1):
                     found.setdefault(j, name)
+    rest = np.setdiff1d(np.arange(values.shape[1]), list(found))
+    if not of_all and _ends_in_weighted_sum(values[:, rest], slack[rest[-1]]):
+        found[int(rest[-1])] = "weighted mean or sum"
     return found
+
+
+def _ends_in_weighted_sum(values: np.ndarray, slack: float) -> bool:
+    """Whether the last column is, to its decimals, a weighted sum of two or more others."""
+    values = values[np.isfinite(values).all(axis=1)]
+    labels, cells = values[:, :-1], values[:, -1]
+    # Each weight that is fitted uses up a row, and whole numbers are too coarse to tell.
+    if slack > 0.1 or labels.shape[1] < 2 or len(values) < 2 * values.shape[1]:
+        return False
+    weights = np.linalg.lstsq(labels, cells)[0]
+    error = np.abs(labels @ weights - cells).max()
+    nearest = np.abs(labels - cells[:, None]).mean(axis=0).min()
+    return bool(error <= 2 * slack < nearest / 2 and (weights > 0.02).sum() > 1)
 
 
 def summarises(row: np.ndarray, above: np.ndarray) -> tuple[str | None, bool]:
@@ -129,12 +149,12 @@ def _chance(
     """How likely labels are to equal a statistic of each row of `labels` as these cells do."""
     known = ~np.isnan(cells) & ~np.isnan(expected)
     cells, expected, labels = cells[known], expected[known, None], labels[known]
-    # A factor that was fitted uses up one cell, and is itself a little off.
-    is_fitted = name in _RESCALED
-    reach = (slack * (1 + is_fitted / 2) + 1e-5 * np.abs(cells))[:, None]
+    is_fitted, reach = name in _RESCALED, _reach(name, cells, slack)[:, None]
     n_equal = int((np.abs(cells[:, None] - expected) <= reach).sum())
     if n_equal < max(2, len(cells) * (_STILL_EQUAL if slack < 0.01 else 1)):
         return 1
+    if name == "rescaled mean" and slack > 0.1 and np.ptp(cells) <= _SHORT_SCALE:
+        return 1  # any precise expert is some multiple of the mean, to the nearest point
     alike = np.abs(labels - expected) <= reach
     if name != "count" and alike.sum(axis=0).max() >= n_equal:
         return 1  # the cells are a copy of one source
@@ -142,7 +162,12 @@ def _chance(
     if is_fitted or (slack > 0.1 and name != "count"):  # they also agree if they hardly vary
         shifted = [np.roll(cells, shift)[:, None] for shift in range(1, min(len(cells), 10))]
         chance = max(chance, (np.abs(shifted - expected) <= reach).mean())
-    return chance ** (n_equal - is_fitted)
+    return chance ** (n_equal - is_fitted)  # a fitted factor uses up one cell
+
+
+def _reach(name: str, cells: np.ndarray, slack: float | np.ndarray) -> np.ndarray:
+    """How far rounding can put cells from a statistic. A fitted factor is itself a little off."""
+    return slack * (1.5 if name in _RESCALED else 1) + 1e-5 * np.abs(cells)
 
 
 def _rescaled(name: str, statistic: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ def _odd_values(values: np.ndarray) -> dict[int, str]:
         f"while the others run from about {low[j]:g} to {high[j]:g}"
         for j in np.flatnonzero((lower > high + margin) | (upper < low - margin))
     }
-    reasons |= dict.fromkeys(_id_columns(values), "has no whole number twice, like an id")
+    reasons |= dict.fromkeys(_id_columns(values), "holds distinct whole numbers, like an id")
 
     # An export puts its constants at either end. Amid the experts, one is a lazy expert.
     is_constant = (values == values[0]).all(axis=0)
@@ -102,10 +102,11 @@ def seems_transposed(values: np.ndarray) -> bool:
     """Whether the columns differ and the rows hardly do, as when each row is an expert."""
     if min(values.shape) < 3 or np.isnan(values).mean() > 0.5:
         return False
-    # Medians and trimming, so that a summary or an expert in other units does not decide.
-    frame = pd.DataFrame(values[:: 1 + len(values) // 1000])
-    columns = frame.median()
-    rows = (frame - columns).median(axis="columns")
+    # Ranks and trimming, so that a summary or an expert in other units does not decide.
+    values = values[:: 1 + len(values) // 1000]
+    frame = pd.DataFrame(pd.Series(values.ravel()).rank().to_numpy().reshape(values.shape))
+    columns = frame.mean()
+    rows = (frame - columns).mean(axis="columns")
     noise = (frame - columns).sub(rows, axis="index").to_numpy()
 
     def spread(deviations: Any) -> float:

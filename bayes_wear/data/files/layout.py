@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..identifiers import is_identifier_name
 from ..names import show_all
-from .notation import Kind
+from .notation import WORDED, Kind
+from .numerals import usual_units
 from .refusal import refusal
 from .spelling import tidy
 from .table import ABSENT, Table
@@ -48,6 +49,8 @@ def find_table(cells: Table, header: int | None, rows: Rows | None, notes: list[
     # A separator inside a value pushes numbers into a column with no heading.
     strays = (body.kinds == Kind.NUMBER) & body.holds_numbers() & (np.array(headings) == "")
     strays[:, 0] = False
+    # A legend such as "1 = bad" may stand beside a table, where the header row has cells too.
+    strays &= (usual_units(body) != WORDED) | (head.codes[0] == ABSENT)
     if strays.any():
         row, column = np.argwhere(strays)[0]
         raise ValueError(

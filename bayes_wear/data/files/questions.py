@@ -11,7 +11,7 @@ from ..names import show
 from .doubts import doubtful_experts, doubtful_items, seems_transposed
 from .notation import Kind
 from .numerals import usual_units
-from .refusal import Keywords, refusal, row_ranges
+from .refusal import CODE_WORDS, Keywords, refusal, row_ranges
 from .table import Table
 
 ORIENTATIONS = ("rows", "columns")
@@ -38,6 +38,7 @@ class Questions:
     _causes: list[str] = field(default_factory=list)
     _without: Keywords = field(default_factory=dict)
     _keeping: Keywords = field(default_factory=dict)
+    _otherwise: list[tuple[str, Keywords]] = field(default_factory=list)
 
     def about_rows(self, names: pd.Series | None, role: str) -> None:
         """Are some rows summaries? ``role`` is what the others are: "item" or "expert"."""
@@ -87,16 +88,19 @@ class Questions:
             f"{subject} may not be {'an ' + role if len(reasons) == 1 else role + 's'}.",
         ]
 
-    def about_orientation(self) -> None:
-        """Is each row an expert? That would change every other question, so it is asked alone."""
+    def about_orientation(self, *, alone: bool = True) -> None:
+        """Is each row an expert? That would change every other question.
+
+        Unless asked ``alone``, it is one more answer to whatever else turns out to be in doubt.
+        """
         if seems_transposed(self.missing.blank(self.values)):
-            raise refusal(
-                "The columns differ far more than the rows do, so each row may be an expert.",
-                [
-                    (f"With one {axis[:-1]} an expert", {"experts_in": axis})
-                    for axis in ORIENTATIONS
-                ],
-            )
+            readings = [(f"With one {x[:-1]} an expert", {"experts_in": x}) for x in ORIENTATIONS]
+            if alone:
+                raise refusal(
+                    "The columns differ far more than the rows do, so each row may be an expert.",
+                    readings,
+                )
+            self._otherwise += readings[:1]
 
     def ask(self, ignored: list[Hashable] | None) -> None:
         """Raise the refusal, if anything is in doubt or a label is not a number.
@@ -105,11 +109,16 @@ class Questions:
         """
         wrong = (self.labels.kinds > Kind.MISSING) & np.isnan(self.values)
         readings = [("To leave these out", self._without), ("To keep them", self._keeping)]
+        readings += self._otherwise
         if not wrong.any():
             if self._causes:
                 raise refusal(" ".join(self._causes), readings)
             return
 
+        if np.isnan(self.values).all():
+            raise ValueError(
+                f"{self.labels.first(wrong)} is not a number, nor is any other. {CODE_WORDS}"
+            )
         words = self.labels.vocabulary.text.iloc[pd.unique(self.labels.codes[wrong])]
         are_codes = len(words) <= _MOST_CODES and int(words.str.len().max()) < 80
         codes = {"missing": [*self.missing.given, *words.unique()]} if are_codes else {}

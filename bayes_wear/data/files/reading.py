@@ -97,7 +97,7 @@ class Reading:
     def _frame(self, table: Table, roles: Roles, axes: Axes | None) -> pd.DataFrame:
         """The columns that have a role, parsed and indexed by row number."""
         used = [name for role, names in roles.items() if role != "ignore" for name in names]
-        require_stored_values(table.select(used))
+        require_stored_values(table.select(used), roles.get("ignore", []))
         features, labels = roles.get("features", []), roles[axes[1] if axes else "label"]
         measured = [n for n in measured_features(table, features) if n not in roles.get("item", [])]
         numeric = table.select(labels + roles.get("gold", []) + measured)
@@ -126,8 +126,8 @@ class Reading:
         names, columns = axes
         ignored = None if columns in self.given else roles.get("ignore", [])
         may_be_transposed = not (self.experts_in or self.given.keys() & axes)
-        if may_be_transposed and len(roles[columns]) >= _MANY_COLUMNS:
-            ask.about_orientation()
+        if may_be_transposed:
+            ask.about_orientation(alone=len(roles[columns]) >= _MANY_COLUMNS)
         # The items go first: each has few labels, so they are the harder to judge.
         if axes == BY_ROWS and ignored is not None:
             ask.about_columns(ignored, "item")

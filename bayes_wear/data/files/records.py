@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..names import show
+from ..names import show, show_all
 from . import limits
 from .spelling import tidy
 from .table import Table
@@ -26,7 +26,14 @@ def records_table(text: str) -> Table:
         parts = whole.values() if isinstance(whole, dict) else [whole]
         lists = [part for part in parts if isinstance(part, list) and part]
         lists = [part for part in lists if isinstance(part[0], dict)]
-        records = lists[0] if len(lists) == 1 else records
+        if len(lists) == 1:
+            records = lists[0]
+        elif isinstance(whole, dict) and all(isinstance(part, dict | list) for part in parts):
+            raise ValueError(
+                f"JSON must hold records in one list, or one on each line; this is one object "
+                f"with the keys {show_all(whole)}. From pandas, save it with "
+                "reset_index().to_json(path, orient='records')."
+            )
     flat = []
     for number, record in enumerate(records, start=1):
         if not isinstance(record, dict):

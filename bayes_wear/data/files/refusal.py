@@ -7,6 +7,8 @@ import numpy as np
 
 type Keywords = dict[str, Any]
 
+CODE_WORDS = "Words such as yes and no must first be coded as numbers."
+
 
 def refusal(cause: str, readings: Iterable[tuple[str, Keywords]]) -> ValueError:
     """Follow the cause with a line for each reading: when it holds, and the keywords for it."""

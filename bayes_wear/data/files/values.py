@@ -9,6 +9,7 @@ from ..missing import MissingCodes
 from ..names import show, show_all
 from .notation import BARE_FORMULA, MISSING, WORDED, Kind
 from .numerals import require_one_unit, usual_units
+from .refusal import Keywords, refusal, row_ranges
 from .roles import Roles
 from .spelling import merge_spellings
 from .table import Table
@@ -23,16 +24,24 @@ def measured_features(table: Table, features: list[Hashable]) -> list[Hashable]:
     return part.columns[part.holds_numbers() & ~is_padded & (usual_units(part) != WORDED)].tolist()
 
 
-def require_stored_values(table: Table) -> None:
+def require_stored_values(table: Table, ignored: list[Hashable]) -> None:
     """Refuse a formula that no spreadsheet program has calculated."""
     bare = table.vocabulary.text.str.startswith(BARE_FORMULA).to_numpy()[table.codes]
     bare &= table.kinds == Kind.NUMBER
     if bare.any():
         row, column = np.argwhere(bare)[0]
-        raise ValueError(
+        columns, kept = bare.any(axis=0), ~bare.any(axis=1)
+        readings: list[tuple[str, Keywords]] = []
+        if kept.any():
+            readings += [("To leave out such rows", {"rows": row_ranges(kept, table.rows)})]
+        if (~columns).sum() > 2:
+            ignore = ignored + table.columns[columns].tolist()
+            readings += [("To leave out such columns", {"ignore": ignore})]
+        raise refusal(
             f"The workbook holds no value for {table.texts(row, column)[0]} (row {table.rows[row]} "
             f"of the column {show(table.columns[column])}). Open it in a spreadsheet program and "
-            "save it again, or leave the column out with ignore=."
+            "save it again.",
+            readings,
         )
 
 

@@ -11,8 +11,8 @@ from ..names import show, show_all
 from .keys import crossed_columns, item_readings, long_readings, repeating_columns, smallest_key
 from .notation import WORDED, Kind
 from .numerals import usual_units
-from .refusal import Keywords, refusal
-from .roles import Roles, as_keywords, headed_as, unused_columns
+from .refusal import CODE_WORDS, Keywords, refusal
+from .roles import Roles, as_keywords, headed_as, number_columns, unused_columns
 from .table import Table
 
 # The keywords for the column of names and for the columns of labels.
@@ -64,7 +64,7 @@ def label_columns(table: Table, roles: Roles, axes: Axes) -> list[Hashable]:
         raise ValueError(
             f"{found} holds numbers that could be labels; the columns are "
             f"{show_all(table.columns)}. Give {axes[1]}= if each {axes[1][:-1]} has a column, or "
-            "item=, expert= and label= if each label has a row."
+            f"item=, expert= and label= if each label has a row. {CODE_WORDS}"
         )
     return columns
 
@@ -86,8 +86,12 @@ def refuse_if_long(table: Table, roles: Roles, given: Roles) -> None:
     n_numbers = table.select(others).holds_numbers().sum()
     if n_numbers > 1:
         named: Keywords = {} if is_named or "item" in given else {"item": pair}
-        wide = "With one column an expert", named | {"experts_in": "columns"}
-        readings.insert(0 if n_numbers > 3 else len(readings), wide)
+        wide = [("With one column an expert", named | {"experts_in": "columns"})]
+        # Numbered conditions that do not name the items would next pass for experts.
+        if not named and (codes := number_columns(table, [n for n in pair if n not in item])):
+            without = {"ignore": given.get("ignore", []) + codes, "experts_in": "columns"}
+            wide.insert(0, ("With one column an expert, other than these", without))
+        readings = wide + readings if n_numbers > 3 else readings + wide
     raise refusal(
         f"The names in {show(pair[0])} and {show(pair[1])} repeat, so the table may have one row a "
         "label.",
