@@ -60,4 +60,6 @@ def _entry_keys(row: np.ndarray, column: np.ndarray, value: np.ndarray, n_rows: 
 
 
 def _hashed(frame: pd.DataFrame) -> np.ndarray:
+    if frame.empty:
+        return np.zeros(len(frame), np.uint64)
     return pd.util.hash_pandas_object(frame, index=False, categorize=False).to_numpy()
