@@ -197,7 +197,7 @@ def test_any_zeroed_block_is_refused(path, offset):
 def test_other_readers_notice_damaged_numbers(fit, path):
     whole, labels = path.read_bytes(), fit.panel.values[:4].tobytes()
     path.write_bytes(whole.replace(labels, bytes(len(labels))))
-    with pytest.raises(OSError, match="filter returned failure"):
+    with pytest.raises(OSError, match="read data"):
         xr.load_dataset(path, group="observed_data")
 
 
