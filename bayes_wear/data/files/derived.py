@@ -41,7 +41,7 @@ def derived_columns(values: np.ndarray, *, of_all: bool = False) -> dict[int, st
             continue
         labels, columns = values[:, sources], values[:, others]
         # There are many small groups to try, so whole numbers match one of them far more easily.
-        is_weak = (slack[others] > 0.1) & (2 * len(sources) < values.shape[1])
+        is_weak = (slack[others] > 0.1) & (len(others) > max(len(sources), _MOST_SUMMARIES))
         may_differ = np.where(slack[others] < 0.01, 1 - _STILL_EQUAL, 0)
         for name, statistic in _statistics(labels).items():
             expected = _rescaled(name, statistic[:, None], columns)

@@ -126,13 +126,13 @@ class Reading:
         names, columns = axes
         ignored = None if columns in self.given else roles.get("ignore", [])
         may_be_transposed = not (self.experts_in or self.given.keys() & axes)
-        if may_be_transposed:
-            ask.about_orientation(alone=len(roles[columns]) >= _MANY_COLUMNS)
         # The items go first: each has few labels, so they are the harder to judge.
         if axes == BY_ROWS and ignored is not None:
             ask.about_columns(ignored, "item")
         if not self.rows_chosen:
             ask.about_rows(wide_table.captions(table, roles, names), names)
+        if may_be_transposed:
+            ask.about_orientation(alone=len(roles[columns]) >= _MANY_COLUMNS)
         if axes == BY_COLUMNS and ignored is not None:
             ask.about_columns(ignored, "expert")
         if may_be_transposed:
