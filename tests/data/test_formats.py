@@ -97,6 +97,7 @@ def test_bad_json(read_text, text, message):
         ("US$ 4.5;US$-3", [4.5, -3]),
         ("4.5 / 5;3 out of 5", [4.5, 3]),
         ("1 = poor;3 (so-so)", [1, 3]),
+        ("\uff11\uff17;3", [17, 3]),
     ],
 )
 def test_numbers_with_units(read_text, cells, values):

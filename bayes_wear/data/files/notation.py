@@ -23,7 +23,7 @@ _NUMBER = (
     # A space sets "4 - good" apart from a code or a date, such as "4-May".
     r"|(?P<words>(?: [-:=—] ?|[-:=—] | \()\pL\D*))?$"
 )
-_PLAIN = r"-?\d+(\.\d+)?"
+_PLAIN = r"-?[0-9]+(\.[0-9]+)?"  # \d would let other scripts' digits skip translation
 _DOTTED_DATE = r"\d+\.\d\d?\.\d+"
 _LONGEST_NUMBER = 300
 # Not NFKC, which would turn a footnote mark, as in 4², into a digit.
