@@ -220,7 +220,7 @@ def test_real_files_need_no_keywords(real_data):
     paths = list(real_data.glob("*/labels.csv"))
     assert paths
     for path in paths:
-        expected = bw.Panel.from_long(pd.read_csv(path))
+        expected = bw.Panel.from_long(pd.read_csv(path, float_precision="round_trip"))
         assert bw.read(path).to_long().equals(expected.to_long()), path
 
 
