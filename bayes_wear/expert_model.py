@@ -129,7 +129,7 @@ class ExpertModel:
         """Sample the posterior with NUTS.
 
         If the sampler's checks fail, and none of ``draws``, ``tune`` and ``target_accept`` was
-        given, it samples once more, for longer, and with smaller steps if any diverged.
+        given, it samples again for longer. If either run diverges, the next takes smaller steps.
 
         Parameters
         ----------
@@ -164,12 +164,16 @@ class ExpertModel:
             return Fit(Posterior(self.spec, values, chains), stats, self._learner)
 
         run = replace(Run.default(self._problem, chains), **given)
-        fit = attempt(run)
-        if given or fit.convergence.ok:
-            return fit
-        run = run.longer(diverged=fit.convergence.divergences > 0)
-        del fit  # a crowd's draws are large
-        return attempt(run)
+        fit, first = attempt(run), run
+        while not (given or fit.convergence.ok):
+            diverged = fit.convergence.divergences > 0
+            # A longer run can meet a divergence that the first did not, and then gets its remedy.
+            if run != first and not (diverged and run.target_accept == first.target_accept):
+                break
+            run = run.longer(diverged)
+            del fit  # a crowd's draws are large
+            fit = attempt(run)
+        return fit
 
     @cached_property
     def _problem(self) -> Problem:

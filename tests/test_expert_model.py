@@ -113,10 +113,7 @@ AWKWARD = {
 def test_awkward_panels_fit_and_say_what_cannot_be_known(wide, check):
     result = fit(AWKWARD[check](wide))
     assert check in result.diagnose().table.index
-    # Two experts' noise can lie near 0, where about one transition in 10,000 diverges by chance.
-    passed, allowed = result.convergence.passed, 3 if check == "two_experts" else 0
-    assert all(passed[name] for name in ("r_hat", "ess_bulk", "energy"))
-    assert result.convergence.divergences <= allowed
+    assert result.diagnose().ok
     assert np.isfinite(result.labels()[["mean", "sd", "lower", "upper"]].to_numpy()).all()
     assert np.isfinite(result.experts().to_numpy()).all()
 
