@@ -13,4 +13,6 @@ from .estimators import gold_free_scorer as gold_free_scorer
 from .expert_model import ExpertModel as ExpertModel
 from .fit import Fit as Fit
 from .fit import load as load
+from .model.parts import Parts as Parts
 from .model.priors import Priors as Priors
+from .model.terms.population import population as population

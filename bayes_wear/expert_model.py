@@ -1,26 +1,28 @@
 """The hierarchical model of a panel, ready to inspect and to fit."""
 
+import sys
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
+import cloudpickle
 import numpy as np
 
+from .checks.specify import specify
 from .data.panel import Panel
 from .fit import Fit
-from .model.compiledir import rehouse_pytensor
+from .inference.native import is_compiled
+from .inference.nuts import Run
+from .inference.sample import sampler_for
+from .learning.learner import untrained_copy
+from .model.build import build_model, describe_priors
 from .model.describe import describe
-from .model.learner import untrained_copy
 from .model.options import Auto, Options
 from .model.priors import Priors
-from .model.problem import Problem
-from .model.sample import Run, sample
-from .model.specify import specify
-from .posterior.draws import Posterior
-from .posterior.workflow import coordinates
+from .model.terms import Term
+from .posterior.adopt import posterior_of
 
 if TYPE_CHECKING:
     import pymc
@@ -59,6 +61,15 @@ class ExpertModel:
         Treat a label at a bound as censored there. Either bound may be None.
     even_weights : "auto", False or float
         When combining labels, add this multiple of the typical noise variance to every expert's.
+    terms : list of functions, optional
+        Your own terms. Each takes the model's `Parts`, declares its priors in PyMC, and adds to the
+        true labels' mean or to the labels' bias, scale or noise.
+
+    Attributes
+    ----------
+    pymc : pymc.Model
+        The model, with the true labels integrated out. `fit` samples it as it then stands, so you
+        may add to it, or replace it by what ``pm.do`` makes of it.
 
     Examples
     --------
@@ -85,7 +96,10 @@ class ExpertModel:
         rounding: bool | float | Auto = "auto",
         bounds: tuple[float | None, float | None] | Literal[False] | Auto = "auto",
         even_weights: Literal[False] | float | Auto = "auto",
+        terms: Sequence[Term] = (),
     ) -> None:
+        if not isinstance(terms, Sequence) or not all(map(callable, terms)):
+            raise TypeError(f"terms must be a list of functions; got {terms!r}.")
         options = Options(
             reference=reference,
             expert_groups=expert_groups,
@@ -99,21 +113,14 @@ class ExpertModel:
             bounds=bounds,
             even_weights=even_weights,
         )
-        self._learner = None if learner is None else untrained_copy(learner)
-        self.spec = specify(panel, options, self._learner)
+        self.learner = None if learner is None else untrained_copy(learner)
+        self.spec = specify(panel, options, self.learner)
+        self.pymc: pymc.Model = build_model(self.spec, terms)
 
     @property
     def priors(self) -> Priors:
         """The priors' scales."""
         return self.spec.priors
-
-    @cached_property
-    def pymc(self) -> "pymc.Model":
-        """The PyMC model, with the true labels integrated out."""
-        rehouse_pytensor()
-        from .model.build import pymc_model
-
-        return pymc_model(self.spec, self._problem, coordinates(self.spec))
 
     def fit(
         self,
@@ -126,7 +133,7 @@ class ExpertModel:
         random_seed: int | np.random.Generator | None = None,
         progressbar: bool = True,
     ) -> Fit:
-        """Sample the posterior with NUTS.
+        """Sample `pymc` with NUTS.
 
         If the sampler's checks fail, and none of ``draws``, ``tune`` and ``target_accept`` was
         given, it samples again for longer. If either run diverges, the next takes smaller steps.
@@ -157,16 +164,18 @@ class ExpertModel:
         asked: dict[str, Any] = {"draws": draws, "tune": tune, "target_accept": target_accept}
         given = {name: value for name, value in asked.items() if value is not None}
         rng = np.random.default_rng(random_seed)
+        if progressbar and not is_compiled():
+            print("Compiling the sampler, once for this installation...", file=sys.stderr)
+        sampler = sampler_for(self.pymc)
 
         def attempt(run: Run) -> Fit:
-            seed = int(rng.integers(2**63))
-            values, stats = sample(self._problem, run, seed, cores, progressbar)
-            return Fit(Posterior(self.spec, values, chains), stats, self._learner)
+            values, stats = sampler(run, int(rng.integers(2**63 - 1)), cores, progressbar)
+            return Fit(posterior_of(self.pymc, values, chains), stats, self.learner, self.pymc)
 
-        run = replace(Run.default(self._problem, chains), **given)
+        run = replace(sampler.default_run(chains), **given)
         fit, first = attempt(run), run
         while not (given or fit.convergence.ok):
-            diverged = fit.convergence.divergences > 0
+            diverged = bool(fit.convergence.divergences)
             # A longer run can meet a divergence that the first did not, and then gets its remedy.
             if run != first and not (diverged and run.target_accept == first.target_accept):
                 break
@@ -175,12 +184,14 @@ class ExpertModel:
             fit = attempt(run)
         return fit
 
-    @cached_property
-    def _problem(self) -> Problem:
-        return Problem.of(self.spec)
+    def __getstate__(self) -> bytes:
+        return cloudpickle.dumps(vars(self))  # pickle itself cannot take a PyMC model
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(cloudpickle.loads(state))
 
     def __repr__(self) -> str:
-        return describe(self.spec, self._learner)
+        return describe(self.spec, self.learner, describe_priors(self.pymc))
 
     def _repr_html_(self) -> str:
         return f"<pre class='tex2jax_ignore mathjax_ignore'>{escape(repr(self))}</pre>"

@@ -4,23 +4,19 @@ python -m benchmarks.calibration [coverage] [ranks]
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pymc as pm
 from joblib import Parallel, delayed
 from scipy import stats
 from sklearn.ensemble import RandomForestRegressor
 
 import bayes_wear as bw
-from bayes_wear.model.generate import generate
-from bayes_wear.model.problem import Problem
-from bayes_wear.model.sample import Run, sample
-from bayes_wear.model.spec import Spec
-from bayes_wear.posterior.draws import Posterior
+from bayes_wear.posterior.adopt import prior_of
 from bayes_wear.posterior.quantities import quantities
 from bayes_wear.posterior.recovery import anchored_truth
-from bayes_wear.posterior.workflow import prior_draws
+from bayes_wear.posterior.workflow import predictive_group
 
 from .real_sets import PLAIN
 from .tables import run
@@ -72,7 +68,7 @@ def coverage() -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
-def fixed_design(shared: bool) -> Spec:
+def fixed_design(shared: bool) -> bw.ExpertModel:
     """Return a specification to draw panels from, whose priors then stay put.
 
     A fit scales its priors to its labels, and simulation-based calibration needs them fixed.
@@ -80,28 +76,30 @@ def fixed_design(shared: bool) -> Spec:
     simulation = bw.simulate(40, [1.5] * 5, f=[2], missing=0.1, random_seed=0)
     priors = {"noise_doubt": 0.3, "intercept": 0.5}
     if not shared:
-        return bw.ExpertModel(simulation.panel, priors=priors, **PLAIN).spec
+        return bw.ExpertModel(simulation.panel, priors=priors, **PLAIN)
     twice = pd.concat([simulation.panel.to_long().assign(run=run) for run in (1, 2)])
     twice["label"] += np.random.default_rng(0).normal(size=len(twice))
     panel = bw.Panel.from_long(twice, replicate="run")
     terms = PLAIN | {"expert_groups": [["expert_1", "expert_2"]]}
-    return bw.ExpertModel(panel, priors=priors, **terms).spec
+    return bw.ExpertModel(panel, priors=priors, **terms)
 
 
-def rank_of_truth(spec: Spec, seed: int) -> dict[str, int]:
+def rank_of_truth(model: bw.ExpertModel, seed: int) -> dict[str, int]:
     """Draw parameters, then labels, and count how many of 99 posterior draws lie below each."""
     rng = np.random.default_rng(seed)
-    prior = prior_draws(spec, 1, rng)
-    labels = next(generate(spec, spec.labels, prior.model([0]), rng))
-    problem = Problem.of(replace(spec, values=(labels - spec.units.centre) / spec.units.unit))
-    values, _ = sample(problem, Run(990, 400, 1, 0.9), seed, cores=1, progressbar=False)
-    truth, found = quantities(prior), quantities(Posterior(spec, values, chains=1))
+    prior = prior_of(model.pymc, 1, rng)
+    labels = predictive_group(prior, rng)["label"].to_numpy().ravel()
+    original, model.pymc = model.pymc, pm.observe(model.pymc, {"label": labels})
+    fit = model.fit(draws=990, chains=1, cores=1, random_seed=seed, progressbar=False)
+    model.pymc = original
+    truth, draws = quantities(prior), fit.idata["posterior"]
+    found = {name: draws[name].to_numpy()[0] for name in truth}
     return {name: int(np.sum(found[name][::10] < truth[name], axis=0).flat[0]) for name in found}
 
 
 def uniformity(shared: bool, n_panels: int) -> pd.Series:
-    spec = fixed_design(shared)
-    ranks = pd.DataFrame([rank_of_truth(spec, seed) for seed in range(n_panels)])
+    model = fixed_design(shared)
+    ranks = pd.DataFrame([rank_of_truth(model, seed) for seed in range(n_panels)])
     return ranks.apply(lambda r: stats.chisquare(np.bincount(r // 10, minlength=10)).pvalue)
 
 

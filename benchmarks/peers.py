@@ -20,14 +20,12 @@ import bayes_wear as bw
 from .panels import CASES
 
 CHAINS, DRAWS, TUNE, SEED = 4, 1000, 400, 1
-NAMES = ["noise_sd", "offset", "scale"]
+NAMES = ["noise_sd", "bias", "scale"]
 
 type Method = Callable[[Callable[[], bw.Panel], bool], xr.Dataset]
 
 
 def ours() -> Method:
-    import bayes_wear.model.build  # noqa: F401  (PyMC and PyTensor, which the peers import too)
-
     model = bw.ExpertModel
 
     def run(make: Callable[[], bw.Panel], heavy: bool) -> xr.Dataset:
@@ -41,10 +39,7 @@ def ours() -> Method:
 def _textbook() -> Callable:
     from models import heavy_tails, hierarchical
 
-    # The textbook forms borrow the package's standardisation, which loads its compiled loops.
-    # That is no part of a peer's work, so do it before the clock starts.
-    hierarchical.build(bw.simulate(20, random_seed=0).panel, bw.Priors())
-    return lambda panel, heavy: (heavy_tails if heavy else hierarchical).build(panel, bw.Priors())
+    return lambda panel, heavy: (heavy_tails if heavy else hierarchical).build(panel)
 
 
 def nutpie() -> Method:

@@ -22,6 +22,7 @@ nav:
       - real-labels.md
       - decisions.md
       - workflow.md
+      - terms.md
       - plots.md
       - report.md
       - files.md

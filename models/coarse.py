@@ -1,25 +1,35 @@
 """Rounded and censored labels: each says only that the expert's number lay in an interval."""
 
+from typing import Any
+
 import numpy as np
 import pymc as pm
 
-import bayes_wear as bw
+from .data import prepare
+from .heavy_tails import slip_rates, slip_width
+from .parts import experts, report, true_labels
 
-from .parts import experts, prepare, true_labels
 
-
-def build(panel: bw.Panel, priors: bw.Priors, step: float = 1.0) -> pm.Model:
+def build(panel: Any, step: float = 0.0, lower: float = -np.inf, slips: bool = False) -> pm.Model:
+    """Labels are rounded to ``step``, if it is not 0, and censored at ``lower``."""
     data = prepare(panel)
-    i, j = data.item, data.expert
+    i, j, y = data.item, data.expert, data.y
     half, far = step / 2 / data.unit, 1e3
-    # The lowest and highest labels stand for everything beyond them too.
-    low = np.where(data.y == data.y.min(), -far, data.y - half)
-    high = np.where(data.y == data.y.max(), far, data.y + half)
+    # The lowest and highest rounded labels stand for everything beyond them too.
+    low = np.where((panel.values == lower) | ((y == y.min()) & (step > 0)), -far, y - half)
+    high = np.where((y == y.max()) & (step > 0), far, y + half)
     with pm.Model(coords=data.coords) as model:
-        z = true_labels(data, priors)
-        a, b, sigma = experts(data, priors)
-        below_high, below_low = (
-            pm.math.invprobit((end - a[j] - b[j] * z[i]) / sigma[j]) for end in (high, low)
-        )
-        pm.Potential("y", pm.math.log(below_high - below_low + 1e-9))
+        truth = true_labels(data)
+        z = pm.Normal("z", truth.f, truth.tau, dims="item")
+        a, b, sigma = e = experts(data)
+        mean = a[j] + b[j] * z[i]
+        below_high, below_low = (pm.math.invprobit((end - mean) / sigma[j]) for end in (high, low))
+        inside = below_high - below_low + 1e-9
+        if slips:
+            width, rate = slip_width(data)[j], slip_rates()[j]
+            as_slip = (np.arctan((y + half) / width) - np.arctan((y - half) / width)) / np.pi
+            inside = (1 - rate) * inside + rate * as_slip
+        exact = pm.logp(pm.Normal.dist(mean, sigma[j]), y)
+        pm.Potential("y", pm.math.switch(low == high, exact, pm.math.log(inside)))
+        report(data, truth, e)
     return model

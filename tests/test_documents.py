@@ -11,7 +11,7 @@ import pytest
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
-from bayes_wear.model.cache import cache_folder
+from bayes_wear.compiling.cache import cache_folder
 
 ROOT = Path(__file__).parents[1]
 

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import bayes_wear as bw
-from bayes_wear.model import native
+from bayes_wear.inference import native
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -77,7 +77,7 @@ def test_units_and_order_change_only_the_monte_carlo_error(wide):
 
 def test_a_fit_of_any_other_shape_compiles_nothing(wide, monkeypatch):
     fit(wide)
-    monkeypatch.setattr(native, "_load", None)
+    monkeypatch.setattr(native, "_c_function", None)
     other = bw.simulate(30, [1] * 7, f=[1, 2], random_seed=0)
     assert len(fit(other.panel.with_gold(other.truth[:5]), heavy_tails=True).experts()) == 7
 

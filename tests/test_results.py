@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import bayes_wear as bw
-from bayes_wear.storage.results import OUTPUTS, check_folder, write_results
+from bayes_wear.cli.results import OUTPUTS, check_folder, write_results
 
 SAVED = Path(__file__).parent / "fixtures" / "fit_format_1.nc"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="POSIX limits and permissions")
@@ -46,7 +46,7 @@ def contents(folder):
 
 
 def test_checking_a_folder_imports_nothing_heavy():
-    code = "import sys, bayes_wear.storage.results; sys.exit('numpy' in sys.modules)"
+    code = "import sys, bayes_wear.cli.results; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -131,7 +131,7 @@ ON_A_FULL_DISK = """
 import resource, sys
 from pathlib import Path
 import bayes_wear as bw
-from bayes_wear.storage.results import write_results
+from bayes_wear.cli.results import write_results
 
 fit = bw.load(sys.argv[1])
 for room, write in [

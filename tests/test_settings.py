@@ -37,7 +37,7 @@ def every_answer(folder):
         "random_seed": 1,
     }
     for name, method in inspect.getmembers(fit, inspect.ismethod):
-        if not name.startswith("_"):
+        if not name.startswith("_") and name != "from_idata":
             given = arguments | {"path": folder / name}
             answer = method(
                 **{k: given[k] for k in inspect.signature(method).parameters if k in given}
@@ -67,13 +67,14 @@ def test_arvizs_settings_change_no_answer(usual_answers, tmp_path, sample_dims):
 
 
 FIT_AND_SAY_IF_COMPILED = """
-import os, sys
+import os
 import bayes_wear as bw
+from bayes_wear.integrate.loop import integrate
 
 assert not os.access(os.path.dirname(bw.__file__), os.W_OK, effective_ids=True)
 panel = bw.simulate(40, {"ann": 1, "bo": 2, "cy": 2}, f=[2], missing=0.1, random_seed=1).panel
 fit = bw.ExpertModel(panel).fit(draws=50, random_seed=2, progressbar=False)
-print(fit.labels()["mean"].tolist(), "pymc" in sys.modules)
+print(fit.labels()["mean"].tolist(), bool(integrate.stats.cache_misses))
 """
 
 
@@ -84,7 +85,7 @@ def make_read_only(folder):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
 def test_a_damaged_cache_is_rebuilt_in_a_locked_machine_and_serves_another_user(tmp_path):
-    """One test for all that needs a compilation, which takes over a minute."""
+    """One test for all that needs a compilation."""
     is_root = os.geteuid() == 0
     if is_root and not shutil.which("setpriv"):
         pytest.skip("root ignores permissions, and setpriv is not here to make it obey them")
@@ -118,7 +119,6 @@ def test_a_damaged_cache_is_rebuilt_in_a_locked_machine_and_serves_another_user(
         return child.stdout.strip()
 
     started = home.stat().st_ctime_ns
-    # Only compiling needs PyMC.
     assert run() == f"{expected} True"
 
     built = [

@@ -216,9 +216,9 @@ def test_foreign_and_missing_files(fit, tmp_path):
 def test_newer_and_edited_files(path):
     edited = shutil.copy(path, path.with_name("edited.nc"))
     with h5py.File(path, "r+") as newer, h5py.File(edited, "r+") as other:
-        newer["bayes_wear"].attrs["format"] = 2
+        newer["bayes_wear"].attrs["format"] = 3
         del other["posterior/log_noise"]
-    with pytest.raises(ValueError, match=r"newer format 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"newer format 3.*Upgrade"):
         bw.load(path)
     with pytest.raises(ValueError, match=r"changed after it was saved.*log_noise"):
         bw.load(edited)
@@ -234,7 +234,28 @@ def test_format_1_still_gives_its_tables():
     for name, table in tables.items():
         expected = pd.read_csv(FIXTURES / f"fit_format_1_{name}.csv", index_col=0)
         assert table.index.tolist() == expected.index.tolist()
-        np.testing.assert_allclose(table[expected.columns], expected, rtol=1e-6, atol=1e-9)
+        # A prediction's interval is now the mixture's, and was that of a t with its moments.
+        slack = 0.01 * expected["sd"].min() if name == "predictions" else 1e-9
+        np.testing.assert_allclose(table[expected.columns], expected, rtol=1e-6, atol=slack)
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("format_1/*.nc")), ids=lambda path: path.stem)
+def test_format_1_opens_whole_with_each_kind_of_term(path, tmp_path):
+    fit = bw.load(path)
+    with xr.open_datatree(path) as stored:
+        draws = stored["posterior"].to_dataset()
+        xr.testing.assert_equal(fit.idata["posterior"].to_dataset()[list(draws)], draws)
+        np.testing.assert_array_equal(fit.panel.values, stored["observed_data"]["label"])
+        np.testing.assert_allclose(
+            fit.experts()["noise_sd"], draws["noise_sd"].mean(["chain", "draw"])
+        )
+    then, now = pd.read_csv(path.with_suffix(".csv")), fit.labels()
+    moved = np.abs(now["mean"].to_numpy() - then["mean"]) / then["sd"].where(then["sd"] > 0)
+    assert moved.median() < (0.2 if "slip_rate" in draws else 1e-4)
+    assert "r_hat" in fit.diagnose().table.index
+    assert np.isfinite(fit.compute_log_prior()["log_prior"]["log_noise"]).all()
+    fit.save(tmp_path / "again.nc")
+    assert bw.load(tmp_path / "again.nc").labels().equals(now)
 
 
 def test_a_spreadsheet_gets_text_for_formulas_and_numbers_for_numbers(tmp_path):

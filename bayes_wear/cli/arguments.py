@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NoReturn
 
-from ..storage.results import OUTPUTS
+from .results import OUTPUTS
 
 # Each option bears the name of the keyword that it sets.
 COLUMNS = ("experts", "item", "expert", "label", "replicate", "features", "gold", "items", "ignore")

@@ -12,9 +12,9 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from ..storage.results import OUTPUTS, check_folder, write_results
 from .advice import in_options
 from .arguments import COLUMNS, FORMAT, LISTS, MODEL, SAMPLER
+from .results import OUTPUTS, check_folder, write_results
 
 if TYPE_CHECKING:
     from ..data.panel import Panel

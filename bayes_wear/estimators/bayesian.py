@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.panel import Panel
-from ..model.learner import RAW_TEXT, is_text
+from ..learning.learner import RAW_TEXT, is_text
 from .base import LearnerRegressor
 
 

@@ -11,7 +11,7 @@ from sklearn.utils import _safe_indexing
 
 from ..classical.wear import holdout_risks, inverse_variance_weights, long_form, weighted_mean
 from ..data.names import show_all
-from ..model.copies import originals
+from ..learning.copies import originals
 from .base import LearnerRegressor
 
 

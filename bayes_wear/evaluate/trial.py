@@ -14,7 +14,7 @@ from ..classical.common_target import Target, calibrate
 from ..data.encoding import FeatureEncoder
 from ..data.names import show_all
 from ..data.panel import Panel
-from ..model.learner import learner_inputs
+from ..learning.learner import learner_inputs
 from .splitters import Split, split_items
 
 METRICS = ("mse", "rmse", "mae")

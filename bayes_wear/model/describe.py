@@ -1,13 +1,13 @@
 """A specification in words."""
 
+from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
 
 import numpy as np
 
 from ..data.names import show
-from . import terms
-from .gauge import level_weights
+from .anchor import level_weights
 from .spec import Spec
 
 
@@ -27,7 +27,7 @@ def anchor_text(spec: Spec) -> str:
     )
 
 
-def describe(spec: Spec, learner: Any) -> str:
+def describe(spec: Spec, learner: Any, priors: Sequence[str]) -> str:
     n_features = len(spec.feature_names)
     linear = f"linear in {n_features:,} feature column{'s' * (n_features > 1)}"
     f = f"{learner!r}, cross-fitted" if spec.has_learner else linear if n_features else "constant"
@@ -42,7 +42,6 @@ def describe(spec: Spec, learner: Any) -> str:
     if spec.repeat_sd is not None:
         linked = spec.panel.replicate_index is not None
         lines["replicates"] = "share an item × expert term" + ", and one for each occasion" * linked
-    priors = [f"  {p.describe()}" for p in terms.parameters(spec) if len(p.start)]
     return "\n".join(
         [
             f"ExpertModel of {str(spec.panel).strip('<>').removeprefix('Panel: ')}",
@@ -53,7 +52,7 @@ def describe(spec: Spec, learner: Any) -> str:
                 for choice in spec.choices
             ),
             f"Priors, for labels less {spec.units.centre:.6g}, over {spec.units.unit:.4g}",
-            *priors,
+            *(f"  {line}" for line in priors),
         ]
     )
 

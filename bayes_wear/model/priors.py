@@ -8,6 +8,8 @@ from typing import Literal, Self
 
 # Degrees of freedom of each population's unknown spread: few, so that experts may differ widely.
 SPREAD_DF = 3
+# A hard item adds at least this many times the labels' mean noise sd to each label.
+LEAST_HARD_NOISE = 4.0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,20 +1,22 @@
 """Everything that fixes a model's posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ..data.encoding import FeatureEncoder
 from ..data.panel import Panel
+from ..integrate.labels import Labels
+from ..integrate.layout import Layout, lay_out
+from ..integrate.parameters import Parameters
+from ..integrate.patterns import with_patterns
 from .design import Rotation
-from .factor import ITEM_LATITUDE, FactorModel
+from .estimate import Estimate
 from .families.intervals import Intervals, as_intervals
-from .families.slips import Slips, with_slips
+from .families.slips import Slips
 from .priors import Priors
-from .rows import Labels, Rows, lay_out
-from .start import Estimate
-from .survey import survey_items
+from .subsample import subsample_items
 from .units import Role, Units
 
 # Experts whose errors correlate more than this are copies.
@@ -63,8 +65,12 @@ class Spec:
     intervals: Intervals
     clip: np.ndarray  # the range of the true label, in the user's units
     misfit: float  # unexplained residual correlation
-    evening: float  # the variance added to every expert's noise when labels are combined
+    even_variance: float  # the variance added to every expert's noise when labels are combined
     choices: tuple[Choice, ...]
+    standard_variables: tuple[str, ...] = ()  # those of the package's own terms
+    # Where a term varies within an expert or a component; empty if none does.
+    label_row: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    item_intercept: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def has_gold(self) -> bool:
@@ -75,6 +81,16 @@ class Spec:
         """The least variance of gold about its line: a sharper one would fall between the nodes."""
         nodes = self.intervals.nodes
         return float(0.7 * (nodes[1] - nodes[0])) ** 2 if len(nodes) else 1e-12
+
+    @property
+    def has_hard_items(self) -> bool:
+        """Not on a coarse or piled scale, where every item with any disagreement would be hard."""
+        is_coarse = self.intervals.applies.any() or self.slips.safe[0] <= self.slips.safe[1]
+        return self.slips.possible and not is_coarse
+
+    @property
+    def n_components(self) -> int:
+        return len(self.start.intercept)
 
     @property
     def informative(self) -> np.ndarray:
@@ -102,31 +118,42 @@ class Spec:
         """The panel's labels in standardised units, without gold."""
         panel = self.panel
         by_label = panel.item_index, panel.expert_index, self.values, panel.replicate_index
-        return Labels(*by_label, self.design, self.item_component)
+        own = (part if len(part) else None for part in (self.label_row, self.item_intercept))
+        return Labels(*by_label, self.design, self.item_component, *own)
 
     @cached_property
-    def survey(self) -> Labels:
+    def subsample(self) -> Labels:
         """The labels of enough items to judge every expert."""
-        return self.labels.of_items(survey_items(self.labels, self.n_labels, self.panel.gold))
+        return self.labels.of_items(subsample_items(self.labels, self.n_labels, self.panel.gold))
 
     @property
     def gold(self) -> np.ndarray:
         """The known true labels in standardised units."""
         return (self.panel.gold - self.gold_units[0]) / self.gold_units[1]
 
-    def groups_of(self, model: FactorModel) -> np.ndarray:
-        """Extend ``group`` to the model's further experts, such as gold, who are in none."""
-        return np.r_[self.group, np.full(model.offset.shape[-1] - len(self.group), -1)]
+    def label_units(self, expert: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the centre and the unit of these experts' labels. Gold follows the last."""
+        own = self.units.expert_centre, self.units.expert_unit
+        return np.append(own[0], self.gold_units[0])[expert], np.append(own[1], self.gold_units[1])[
+            expert
+        ]
 
-    def steps_of(self, model: FactorModel) -> np.ndarray:
-        """Return the step to which each of the model's experts is taken to round, or 0."""
-        return np.r_[self.intervals.step, 0][: model.offset.shape[-1]]
+    def by_row(self, by_expert: np.ndarray, params: Parameters, other: float = 0.0) -> np.ndarray:
+        """Give each row of ``params`` its expert's value. Gold and unseen experts get ``other``."""
+        values = np.full(params.offset.shape[-1], other)
+        values[: self.panel.n_experts] = by_expert[: self.panel.n_experts]
+        if len(self.label_row):
+            values[self.label_row] = by_expert[self.panel.expert_index]
+        return values
 
-    def rows(self, labels: Labels, guess: FactorModel) -> tuple[Rows, np.ndarray]:
-        """Lay labels out with one case an item, seeking slips near the parameters ``guess``.
+    def as_normal(self, labels: Labels) -> Layout:
+        """Lay labels out as though none were an interval or a slip."""
+        return lay_out(labels, self.group, self.repeat_sd is not None)
 
-        Also returns, for each label of the rows, its position in ``labels``.
-        """
-        rows = lay_out(labels, self.groups_of(guess), self.repeat_sd is not None)
-        guess = guess._replace(item_variance=ITEM_LATITUDE**2 * guess.item_variance)
-        return with_slips(as_intervals(rows, self.intervals), self.slips, guess)
+    def lay_out(self, labels: Labels, roughly: Parameters) -> Layout:
+        """Lay labels out in full. Only items with many labels depend on ``roughly``."""
+        layout = as_intervals(self.as_normal(labels), labels.expert, self.intervals, self.slips)
+        if not self.slips.possible:
+            return layout
+        layout = layout._replace(as_slip=self.slips.log_density(labels.expert, labels.value))
+        return with_patterns(layout, roughly)

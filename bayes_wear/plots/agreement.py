@@ -1,24 +1,21 @@
 """Can one expert stand in for another?"""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from ..model.options import expert_position
+from ..posterior.answers import Answers
 from ..posterior.experts import with_interval
 from .canvas import ACCENT, GREY, interval_text, new_figure, scatter, unbox
-from .lettering import literal, short
+from .names import literal, short
 from .slips import is_slip, note_slips
-
-if TYPE_CHECKING:
-    from ..fit import Fit
 
 _LINES = {"upper_limit": "upper limit", "difference": "mean", "lower_limit": "lower limit"}
 
 
-def plot_agreement(fit: "Fit", first: Hashable, second: Hashable) -> Figure:
+def plot_agreement(fit: Answers, first: Hashable, second: Hashable) -> Figure:
     """Plot two experts' differences against their means, with the limits of `Fit.agreement`."""
     limits = fit.agreement(first, second)
     pairs = _paired(fit, first, second)
@@ -46,7 +43,7 @@ def plot_agreement(fit: "Fit", first: Hashable, second: Hashable) -> Figure:
     return figure
 
 
-def _paired(fit: "Fit", first: Hashable, second: Hashable) -> pd.DataFrame:
+def _paired(fit: Answers, first: Hashable, second: Hashable) -> pd.DataFrame:
     """Match single labels by item and occasion, since the limits are not those of averages."""
     panel = fit.panel
     columns = {"item": panel.item_index, "label": panel.values, "slip": is_slip(fit)}

@@ -1,7 +1,5 @@
 """Who runs high or low, and who stretches or squeezes the scale?"""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,11 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..model.units import Role
+from ..posterior.answers import Answers
 from .canvas import GREY, interval_text, new_figure, unbox
-from .lettering import literal, short
-
-if TYPE_CHECKING:
-    from ..fit import Fit
+from .names import literal, short
 
 MOST_NAMED = 9
 # The markers tell experts apart where the colours do not.
@@ -22,7 +18,7 @@ _MARKERS = "osD^vPX<>"
 _COLOURS = [name for name in TABLEAU_COLORS if name != "tab:gray"]
 
 
-def plot_bias_scale(fit: "Fit", ci_prob: float | None = None) -> Figure:
+def plot_bias_scale(fit: Answers, ci_prob: float | None = None) -> Figure:
     """Plot each expert's bias against its scale, naming those furthest from (1, 0)."""
     table = fit.experts(ci_prob)
     spread = float(fit.idata["posterior"]["total_sd"].mean())

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from math import ceil
-from typing import TYPE_CHECKING
 
 import arviz_plots
 import arviz_stats
@@ -11,23 +10,21 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from ..data.names import show, show_all
+from ..posterior.answers import Answers
 from .canvas import arviz_figure, unbox
-from .lettering import literal, short
-
-if TYPE_CHECKING:
-    from ..fit import Fit
+from .names import literal, short
 
 MOST_PANELS = 12
 _USUAL = ("noise_sd", "bias", "scale", "item_sd")
 
 
-def plot_trace(fit: "Fit", var_names: Sequence[str] | None = None) -> Figure:
+def plot_trace(fit: Answers, var_names: Sequence[str] | None = None) -> Figure:
     """Plot each chain's draws, for the entries of each variable with the highest R-hat."""
     visuals = {"trace": {"width": 0.5, "alpha": 0.7}}
     return _grid(arviz_plots.plot_trace, fit, var_names, visuals, "draw")
 
 
-def plot_rank(fit: "Fit", var_names: Sequence[str] | None = None) -> Figure:
+def plot_rank(fit: Answers, var_names: Sequence[str] | None = None) -> Figure:
     """Plot how far each chain's ranks are from uniform, for the entries that `plot_trace` shows."""
     if fit.idata["posterior"].sizes["chain"] < 2:
         raise ValueError("plot_rank compares chains, and this fit has one. Try plot_trace.")
@@ -36,7 +33,7 @@ def plot_rank(fit: "Fit", var_names: Sequence[str] | None = None) -> Figure:
 
 
 def _grid(
-    plot: Callable, fit: "Fit", var_names: Sequence[str] | None, visuals: dict, x_label: str
+    plot: Callable, fit: Answers, var_names: Sequence[str] | None, visuals: dict, x_label: str
 ) -> Figure:
     entries, n_entries = _least_mixed(fit.idata["posterior"].to_dataset(), var_names)
     # ArviZ gets numbers, since a user's name may not be one that xarray allows.

@@ -1,7 +1,5 @@
 """Who is best?"""
 
-from typing import TYPE_CHECKING
-
 import arviz_plots
 import numpy as np
 import pandas as pd
@@ -10,19 +8,17 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..posterior.answers import Answers
 from ..posterior.experts import LEAST_RELIABILITY, error_sd
 from ..posterior.intervals import tails
 from .canvas import ACCENT, GREY, INK, WIDTH, arviz_figure, interval_text, unbox
-from .lettering import literal, short
-
-if TYPE_CHECKING:
-    from ..fit import Fit
+from .names import literal, short
 
 MOST_ROWS = 30
 N_BEST, N_WORST = 12, 6  # named in a larger panel
 
 
-def plot_experts(fit: "Fit", ci_prob: float | None = None) -> Figure:
+def plot_experts(fit: Answers, ci_prob: float | None = None) -> Figure:
     """Plot each expert's ``error_sd``, best first. A crowd gets an overview, and its two ends."""
     table, posterior = fit.experts(ci_prob), fit.idata["posterior"]
     order = np.argsort(table["error_sd"].to_numpy(), kind="stable")

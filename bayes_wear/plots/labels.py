@@ -2,25 +2,22 @@
 
 from collections.abc import Hashable, Sequence
 from math import ceil
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from ..model.options import expert_position
+from ..posterior.answers import Answers
 from .canvas import ACCENT, diagonal, new_figure, scatter, unbox
-from .lettering import literal, short
+from .names import literal, short
 from .slips import is_slip, note_slips
-
-if TYPE_CHECKING:
-    from ..fit import Fit
 
 N_SHOWN = 6
 MOST_CHOSEN = 30
 ENOUGH_LABELS = 20  # to show a shape
 
 
-def plot_labels(fit: "Fit", experts: Sequence[Hashable] | None = None) -> Figure:
+def plot_labels(fit: Answers, experts: Sequence[Hashable] | None = None) -> Figure:
     """Plot labels against the estimate: by default for six experts, from the best to the worst."""
     panel, table = fit.panel, fit.experts()
     if experts is None:

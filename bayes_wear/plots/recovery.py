@@ -1,24 +1,20 @@
 """Does the fit find what a simulation put in?"""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..data.simulate import Simulation
+from ..posterior.answers import Answers
 from ..posterior.recovery import anchored_truth
 from .canvas import ACCENT, INK, diagonal, interval_text, new_figure, scatter, unbox
-from .lettering import literal, short
-
-if TYPE_CHECKING:
-    from ..fit import Fit
+from .names import literal, short
 
 MOST_NAMED = 20
 
 
-def plot_recovery(fit: "Fit", simulation: Simulation, ci_prob: float | None = None) -> Figure:
+def plot_recovery(fit: Answers, simulation: Simulation, ci_prob: float | None = None) -> Figure:
     """Plot the parameters and the labels against the truth, as the fit's anchor sees it."""
     table, labels = fit.recovery(simulation, ci_prob), fit.labels(ci_prob=ci_prob)
     truth = anchored_truth(fit.spec, simulation)[1].to_numpy()

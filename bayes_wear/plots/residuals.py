@@ -1,25 +1,21 @@
 """Which experts err together?"""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from ..model.pairs import FALSE_ALARM, LEAST_OVERLAP
+from ..checks.pairs import FALSE_ALARM, LEAST_OVERLAP
+from ..posterior.answers import Answers
 from .canvas import new_figure
-from .lettering import literal, short
-
-if TYPE_CHECKING:
-    from ..fit import Fit
+from .names import literal, short
 
 MOST_EXPERTS = 20
 MOST_NUMBERED = 8
 
 
-def plot_residuals(fit: "Fit") -> Figure:
+def plot_residuals(fit: Answers) -> Figure:
     """Plot how far each pair's residual correlation exceeds the model's.
 
     Of a crowd, it shows the experts of the most suspicious pairs.
@@ -53,7 +49,7 @@ def plot_residuals(fit: "Fit") -> Figure:
     return figure
 
 
-def _verdict(fit: "Fit", clear: bool, exact: bool) -> str:
+def _verdict(fit: Answers, clear: bool, exact: bool) -> str:
     if clear:
         return "• more than chance explains"
     if not exact:

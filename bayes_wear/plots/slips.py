@@ -1,17 +1,13 @@
 """Keep slips off a plot of labels, where one typing error would flatten everything else."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from matplotlib.axes import Axes
 
+from ..posterior.answers import Answers
 from .canvas import ACCENT
 
-if TYPE_CHECKING:
-    from ..fit import Fit
 
-
-def is_slip(fit: "Fit") -> np.ndarray:
+def is_slip(fit: Answers) -> np.ndarray:
     """Return, for each label of the panel, whether `Fit.slips` lists it."""
     if not fit.spec.slips.possible:
         return np.zeros(fit.panel.n_labels, bool)

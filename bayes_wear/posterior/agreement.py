@@ -2,11 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
-from ..model.generate import generate
-from ..model.reported import z_variance
-from ..model.rows import Labels
+from ..integrate.labels import Labels
+from ..model.draw import draw_labels
+from ..model.reported import variance_of_intercepts, z_variance
 from .draws import Posterior
 from .intervals import summarise, tails
 
@@ -33,26 +33,30 @@ def agreement(
     if not 0 < coverage < 1:
         raise ValueError(f"coverage must lie between 0 and 1; got {coverage!r}.")
     pair = [first, second]
-    describe = _simulated if spec.intervals.applies[pair].any() else _exact
-    return _table(describe(posterior, pair, tolerance, coverage), ci_prob)
+    if spec.intervals.applies[pair].any():
+        return _table(_simulated(posterior, pair, tolerance, coverage), ci_prob)
+    table = _table(_if_normal(posterior, pair, tolerance, coverage), ci_prob)
+    if spec.slips.possible:  # the mean and the sd stay those of ordinary labels
+        table.iloc[2:] = _table(_simulated(posterior, pair, tolerance, coverage), ci_prob).iloc[2:]
+    return table
 
 
 def _simulated(
     posterior: Posterior, pair: list[int], tolerance: float | None, coverage: float
 ) -> dict[str, np.ndarray]:
-    """Rounded or censored labels have no formula for their difference, so draw some."""
+    """Labels that are not Normal have no formula for their difference, so draw some."""
     spec, rng = posterior.spec, np.random.default_rng(0)
     items = rng.choice(np.flatnonzero(spec.item_component == spec.component[pair[0]]), _ITEMS)
     labels = Labels(
         np.repeat(np.arange(_ITEMS), 2),
         np.tile(pair, _ITEMS),
         np.zeros(2 * _ITEMS),
-        None,
+        None if spec.panel.replicate_index is None else np.zeros(2 * _ITEMS, int),
         spec.design[items],
         spec.item_component[items],
     )
-    found = []
-    for values in generate(spec, labels, posterior.model(posterior.thinned(200)), rng):
+    found, draws = [], posterior.for_new_items(posterior.thinned(200)).each()
+    for values in draw_labels(spec, labels, draws, rng):
         gap = values[::2] - values[1::2]
         within = np.mean(np.abs(gap) <= (tolerance or 0) + 1e-9 * spec.units.unit)
         # A slip's Cauchy has no moments.
@@ -62,43 +66,27 @@ def _simulated(
     return dict(zip(names[: 4 if tolerance is None else 5], np.transpose(found), strict=False))
 
 
-def _exact(
+def _if_normal(
     posterior: Posterior, pair: list[int], tolerance: float | None, coverage: float
 ) -> dict[str, np.ndarray]:
     spec, units, (first, second) = posterior.spec, posterior.spec.units, pair
-    model = posterior.model(posterior.thinned(_DRAWS))
+    params = posterior.for_new_items(posterior.thinned(_DRAWS))
     signed_unit = units.expert_unit[pair] * [1, -1]
 
     def gap(field: np.ndarray) -> np.ndarray:
         return field[:, pair] @ signed_unit
 
-    mean = units.expert_centre[first] - units.expert_centre[second] + gap(model.offset)
-    mean += gap(model.loading) * model.intercept[:, spec.component[first]]
+    mean = units.expert_centre[first] - units.expert_centre[second] + gap(params.offset)
+    mean += gap(params.loading) * params.intercept[:, spec.component[first]]
     together = spec.group[first] == spec.group[second]
-    apart = (model.variance + model.cell**2 + (not together) * model.group**2)[:, pair]
-    variance = gap(model.loading) ** 2 * z_variance(spec, model)[:, 0] + apart @ signed_unit**2
-    sd = np.sqrt(variance + gap(model.occasion) ** 2 + together * gap(model.group) ** 2)
-
-    hard_rate, slip_rate = model.hard_rate[:, 0], (1 - model.hard_rate) * model.slip_rate[:, pair]
-    hard_sd = np.sqrt(sd**2 + model.hard_variance[:, 0] * np.sum(signed_unit**2))
-    width = np.abs(signed_unit) * (spec.slips.width[pair] if spec.slips.possible else 1)
-
-    def below(difference: np.ndarray | float) -> np.ndarray:
-        away = difference - mean
-        slipped = np.sum(slip_rate * (0.5 + np.arctan(away[:, None] / width) / np.pi), axis=1)
-        ordinary = 1 - hard_rate - slip_rate.sum(axis=1)
-        return ordinary * ndtr(away / sd) + hard_rate * ndtr(away / hard_sd) + slipped
-
-    # The mixture is symmetric about its mean, so bisect for one limit, on a log scale.
-    low, high = np.full((2, len(sd)), [[-10.0], [15.0]])
-    for _ in range(40):
-        middle = (low + high) / 2
-        short = below(mean + sd * np.exp(middle)) < tails(coverage)[1]
-        low, high = np.where(short, middle, low), np.where(short, high, middle)
-    reach = sd * np.exp(low)
+    apart = (params.variance + params.cell**2 + (not together) * params.group**2)[:, pair]
+    spread = z_variance(spec, params) - variance_of_intercepts(spec, params)  # counted already
+    variance = gap(params.loading) ** 2 * spread[:, 0] + apart @ signed_unit**2
+    sd = np.sqrt(variance + gap(params.occasion) ** 2 + together * gap(params.group) ** 2)
+    reach = sd * ndtri(tails(coverage)[1])
     draws = {"difference": mean, "sd": sd, "lower_limit": mean - reach, "upper_limit": mean + reach}
     if tolerance is not None:
-        draws["p_within"] = below(tolerance) - below(-tolerance)
+        draws["p_within"] = ndtr((tolerance - mean) / sd) - ndtr((-tolerance - mean) / sd)
     return draws
 
 

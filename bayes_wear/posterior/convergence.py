@@ -19,16 +19,16 @@ class Convergence:
     """``table`` has r_hat and ess_bulk for each scalar that users read, and that varies."""
 
     table: pd.DataFrame
-    divergences: int
-    bfmi: float
+    divergences: int | None  # None if the sampler does not record it
+    bfmi: float | None
 
     @property
     def passed(self) -> dict[str, bool]:
         return {
             "r_hat": bool(self.table["r_hat"].max(skipna=False) <= MOST_R_HAT),
             "ess_bulk": bool(self.table["ess_bulk"].min(skipna=False) >= LEAST_ESS),
-            "divergences": self.divergences == 0,
-            "energy": self.bfmi >= LEAST_BFMI,
+            "divergences": not self.divergences,
+            "energy": self.bfmi is None or self.bfmi >= LEAST_BFMI,
         }
 
     @property
@@ -36,9 +36,8 @@ class Convergence:
         return all(self.passed.values())
 
 
-def convergence(found: dict[str, np.ndarray], stats: xr.Dataset) -> Convergence:
+def convergence(found: dict[str, np.ndarray], chains: int, stats: xr.Dataset) -> Convergence:
     """Check arrays of draws, one chain after another. The index is (name, position)."""
-    chains = stats.sizes["chain"]
     parts: dict[tuple[str, int], np.ndarray] = {}
     for name, draws in found.items():
         series = draws.reshape(len(draws), -1).T
@@ -47,9 +46,12 @@ def convergence(found: dict[str, np.ndarray], stats: xr.Dataset) -> Convergence:
             figures = r_hat_and_ess(series[some].reshape(len(some), chains, -1))
             parts |= {(name, int(at)): row for at, row in zip(some, figures, strict=True)}
     table = pd.DataFrame(list(parts.values()), list(parts), ["r_hat", "ess_bulk"])
-    energy = stats["energy"].to_numpy()
-    bfmi = np.mean(np.diff(energy) ** 2, axis=1) / energy.var(axis=1, ddof=1)
-    return Convergence(table, int(stats["diverging"].sum()), float(bfmi.min()))
+    divergences = int(stats["diverging"].sum()) if "diverging" in stats else None
+    if "energy" not in stats:
+        return Convergence(table, divergences, None)
+    energy = stats["energy"].transpose("chain", "draw", ...).to_numpy()
+    bfmi = np.mean(np.diff(energy, axis=1) ** 2, axis=1) / energy.var(axis=1, ddof=1)
+    return Convergence(table, divergences, float(bfmi.min()))
 
 
 def r_hat_and_ess(series: np.ndarray) -> np.ndarray:

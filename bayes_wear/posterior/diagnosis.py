@@ -54,10 +54,13 @@ class Diagnosis:
             failures = self._messages("sampler", "flagged")
             return " ".join(["Do not trust these numbers yet.", *failures])
         r_hat, ess = self.table["value"][["r_hat", "ess_bulk"]]
-        return (
-            f"The sampler passed every check (R-hat at most {ceil(1000 * r_hat) / 1000:.3f}, "
-            f"effective sample size at least {floor(ess):,}, no divergences)."
+        figures = (
+            f"R-hat at most {ceil(1000 * r_hat) / 1000:.3f}, "
+            f"effective sample size at least {floor(ess):,}"
         )
+        if self._messages("sampler", "not examined"):
+            return f"The sampler passed the checks that its output allows ({figures})."
+        return f"The sampler passed every check ({figures}, no divergences)."
 
     @property
     def alarms(self) -> list[str]:
@@ -106,7 +109,7 @@ class Diagnosis:
 
 def diagnose(posterior: Posterior, convergence: Convergence) -> Diagnosis:
     spec, table = posterior.spec, convergence.table
-    parameters = table.set_axis([_scalar_name(spec, *key) for key in table.index])
+    parameters = table.set_axis([_scalar_name(posterior, *key) for key in table.index])
     checks = {
         "sampler": _sampler_checks(posterior, convergence, parameters),
         "model": [*_terms(spec), *model_checks(posterior)],
@@ -158,26 +161,33 @@ def _sampler_checks(
         "divergences": (
             convergence.divergences,
             "No transition diverged.",
-            f"{convergence.divergences:,} of the transitions diverged, so part of the posterior "
-            "may be missing. Fit again with smaller steps, such as target_accept=0.99 and "
-            "tune=2000.",
+            f"{convergence.divergences or 0:,} of the transitions diverged, so part of the "
+            "posterior may be missing. Fit again with smaller steps, such as target_accept=0.99 "
+            "and tune=2000.",
         ),
         "energy": (
             convergence.bfmi,
             f"E-BFMI is at least {LEAST_BFMI} in every chain.",
-            f"E-BFMI is {np.floor(100 * convergence.bfmi) / 100:.2f}, so the tails are explored "
-            f"slowly. Try {simpler}tighter priors.",
+            f"E-BFMI is {np.floor(100 * (convergence.bfmi or 0)) / 100:.2f}, so the tails are "
+            f"explored slowly. Try {simpler}tighter priors.",
         ),
     }
     return [
-        Check(name, "passed", value, good)
+        Check(name, "not examined", np.nan, "Not examined, since the sampler does not record it.")
+        if value is None
+        else Check(name, "passed", value, good)
         if convergence.passed[name]
         else Check(name, "flagged", value, bad)
         for name, (value, good, bad) in checks.items()
     ]
 
 
-def _scalar_name(spec: Spec, name: str, position: int) -> str:
+def _scalar_name(posterior: Posterior, name: str, position: int) -> str:
+    spec = posterior.spec
+    if name in posterior.variables and posterior.variables[name].ndim > 2:
+        array = posterior.variables[name]
+        place = zip(array.dims[2:], np.unravel_index(position, array.shape[2:]), strict=True)
+        return f"{name}[{', '.join(show(array.indexes[dim][at]) for dim, at in place)}]"
     if DIMS.get(name) == "expert":
         return f"{name}[{show(spec.panel.experts[position])}]"
     return f"{name}[{spec.feature_names[position]}]" if name in DIMS else name

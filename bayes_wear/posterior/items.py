@@ -5,23 +5,23 @@ import pandas as pd
 from scipy import special
 
 from ..data.names import show, show_all
-from ..model.factor import FactorModel
-from ..model.moments import condition
+from ..integrate.moments import condition
+from ..integrate.parameters import Parameters
+from ..model.anchor import Anchor
 from ..model.reported import z_variance
-from ..model.rows import lay_out
 from ..model.spec import Spec
-from .draws import Gauge, Posterior
+from .draws import Posterior
 from .intervals import summarise
 from .labels import slip_chances
 
 
 def expected_labels(posterior: Posterior, mean: np.ndarray) -> np.ndarray:
     """Return what each label's expert would typically say, given the items' estimated labels."""
-    spec, model = posterior.spec, posterior.typical
-    shift, stretch, _ = (part[0] for part in posterior.gauge(model.take(None)))
+    spec, params = posterior.spec, posterior.typical
+    shift, stretch, _ = (part[0] for part in posterior.anchor(params.take(None)))
     z = ((mean - shift[spec.labels.component]) / stretch)[spec.panel.item_index]
-    j, units = spec.panel.expert_index, spec.units
-    return units.expert_centre[j] + units.expert_unit[j] * (model.offset[j] + model.loading[j] * z)
+    row, (centre, unit) = spec.labels.row, spec.label_units(spec.panel.expert_index)
+    return centre + unit * (params.offset[row] + params.loading[row] * z)
 
 
 def slips_table(posterior: Posterior, labels: pd.DataFrame, least: float) -> pd.DataFrame:
@@ -40,13 +40,13 @@ def review_table(posterior: Posterior, labels: pd.DataFrame, n: int) -> pd.DataF
     spec = posterior.spec
     if n < 1:
         raise ValueError(f"n must be at least 1; got {n!r}.")
-    model = posterior.typical
-    step = spec.steps_of(model)
+    params = posterior.typical
+    step = spec.by_row(spec.intervals.step, params)
     # With a vague prior on z, only the labels' disagreement is left in the residuals.
-    model = model._replace(variance=model.variance + step**2 / 12, item_variance=np.array([1e4]))
-    rows = lay_out(spec.labels, spec.groups_of(model), spec.repeat_sd is not None)
-    score, item, expert = condition(model, rows, by_label=True).score, spec.labels.item, rows.expert
-    residual = spec.labels.value - model.offset[expert]
+    params = params._replace(variance=params.variance + step**2 / 12, item_variance=np.array([1e4]))
+    layout = spec.as_normal(spec.labels)
+    score, item = condition(params, layout, by_label=True).score, spec.labels.item
+    residual = spec.labels.value - params.offset[layout.row]
     squares = np.maximum(np.bincount(item, score * residual, spec.panel.n_items), 0)
     freedom = np.maximum(labels["n_labels"].to_numpy() - 1, 0)
     table = labels.filter(regex="^(?!training)").assign(
@@ -78,11 +78,11 @@ def group_means(
     common = squares.sum() / np.sum(size - 1) if np.any(size > 1) else np.var(mean) * weight.mean()
     se = np.sqrt((squares + 2 * common) / (size + 1) / total)
 
-    rng, model = np.random.default_rng(0), posterior.model(posterior.thinned(1000))
-    gauge = posterior.gauge(model)
-    shift, middle = gauge.shift[:, :1], np.average(mean, weights=total)
+    rng, params = np.random.default_rng(0), posterior.parameters(posterior.thinned(1000))
+    anchor = posterior.anchor(params)
+    shift, middle = anchor.shift[:, :1], np.average(mean, weights=total)
     draws = mean - middle + se * rng.standard_t(size + 1, (4000, len(size)))
-    draws *= _slopes(posterior.spec, model, gauge, (mean - middle)[code], rng)[:, None]
+    draws *= _slopes(posterior.spec, params, anchor, (mean - middle)[code], rng)[:, None]
     draws += middle + np.resize(shift - shift.mean(), (len(draws), 1))
     mean, lower, upper = summarise("mean", draws, ci_prob).values()
     best = np.bincount(draws.argmax(axis=1), minlength=len(names)) / len(draws)
@@ -91,7 +91,7 @@ def group_means(
 
 
 def _slopes(
-    spec: Spec, model: FactorModel, gauge: Gauge, group_lift: np.ndarray, rng: np.random.Generator
+    spec: Spec, params: Parameters, anchor: Anchor, group_lift: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Draw the factor by which groups differ more in truth than in their training labels.
 
@@ -99,8 +99,8 @@ def _slopes(
     and not by truth that they cannot see. The labels do not say which it is, so allow for any mix,
     and let the gold's own differences between the groups decide as far as they can.
     """
-    gold, (_, stretch, unseen) = spec.panel.gold, gauge
-    seen = stretch**2 * z_variance(spec, model)
+    gold, (_, stretch, unseen) = spec.panel.gold, anchor
+    seen = stretch**2 * z_variance(spec, params)
     most = np.resize(unseen / np.maximum(seen, 1e-300), 4000)
     slopes = np.resize(stretch / stretch.mean(), 4000) * (1 + most * rng.random(4000))
     known = ~np.isnan(gold)

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ..data.panel import Panel
-from ..model.factor import FactorModel
+from ..integrate.labels import Labels
+from ..integrate.layout import Layout
+from ..integrate.moments import Tables, condition
+from ..integrate.parameters import Parameters
+from ..integrate.patterns import pruned
+from ..model.anchor import Anchor
 from ..model.families.slips import Slips
-from ..model.moments import condition
-from ..model.rows import SLIP, Labels, Rows
-from .draws import Gauge, Posterior
+from .draws import Posterior
 from .intervals import tails
 from .mixture import Mixture
 from .predict import predict_table
@@ -20,6 +23,8 @@ from .predict import predict_table
 # pins those down, needs few. This many items × draws are worth the time.
 _BUDGET = 2_000_000
 _AT_ONCE = 300_000
+# A less likely pattern would not move an interval.
+_LEAST_SHARE = 0.002
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,8 @@ class Query:
 
     panel: Panel
     labels: Labels
-    model: FactorModel
-    gauge: Gauge
+    params: Parameters
+    anchor: Anchor
     slips: Slips
 
 
@@ -39,9 +44,7 @@ class Piece:
 
     items: np.ndarray
     truth: Mixture
-    rows: Rows
-    source: np.ndarray  # for each label of the rows, its position among the piece's labels
-    precision: np.ndarray  # (rows, draws), of the labels alone, for standardised z
+    precision: np.ndarray  # (patterns, draws), of the labels alone, for standardised z
     evidence: np.ndarray
 
 
@@ -52,33 +55,44 @@ def enough_draws(posterior: Posterior, n_items: int) -> np.ndarray:
 
 def own_items(posterior: Posterior, draws: np.ndarray | None = None) -> Query:
     spec = posterior.spec
-    model = posterior.model(enough_draws(posterior, 0) if draws is None else draws)
-    return Query(spec.panel, spec.labels, model, posterior.gauge(model), spec.slips)
+    params = posterior.parameters(enough_draws(posterior, 0) if draws is None else draws)
+    return Query(spec.panel, spec.labels, params, posterior.anchor(params), spec.slips)
 
 
 def pieces(posterior: Posterior, query: Query) -> Iterator[Piece]:
     """Condition on the labels, a few items at a time so that memory stays small."""
-    spec, n_draws = replace(posterior.spec, slips=query.slips), len(query.model.offset)
-    model = posterior.evened(query.model)
-    guess, each = model.average(), [model.take(draw) for draw in range(n_draws)]
-    shift, stretch, unseen = (part.T for part in query.gauge)
-    step = max(_AT_ONCE // n_draws, 2000)
-    for first in range(0, query.panel.n_items, step):
-        items = np.arange(first, min(first + step, query.panel.n_items))
-        rows, source = spec.rows(query.labels.of_items(items), guess)
-        found = np.array([condition(one, rows)[1:6] for one in each])
+    spec, first = posterior.spec, 0
+    shift, stretch, unseen = (part.T for part in query.anchor)
+    for labels, layout, tables in _laid_out(posterior, query):
+        found = np.array([condition(one, layout)[1:6] for one in tables])
         share, mean, variance, precision, evidence = np.ascontiguousarray(found.transpose(1, 2, 0))
         sd = np.sqrt(stretch**2 * variance + unseen + (1e-9 * spec.units.unit) ** 2)
-        mean = shift[rows.component] + stretch * mean
-        truth = Mixture(rows.case_start, share, mean, sd, spec.clip)
-        yield Piece(items, truth, rows, source, precision, evidence)
+        mean = shift[labels.component[layout.case_of_pattern()]] + stretch * mean
+        truth = Mixture(layout.pattern_start, share, mean, sd, spec.clip)
+        yield Piece(first + np.arange(labels.n_items), truth, precision, evidence)
+        first += labels.n_items
+
+
+def _laid_out(posterior: Posterior, query: Query) -> Iterator[tuple[Labels, Layout, list[Tables]]]:
+    """Yield some items' labels, their likely patterns, and each draw's tables."""
+    spec, params = (
+        replace(posterior.spec, slips=query.slips),
+        posterior.with_even_weights(query.params),
+    )
+    each, roughly = params.each(), params.average()
+    tables = [one.tables(spec.has_hard_items) for one in each]
+    for _, labels in query.labels.in_pieces(max(_AT_ONCE // len(each), 2000)):
+        layout = spec.lay_out(labels, roughly)
+        if spec.slips.possible:
+            layout = pruned(pruned(layout, [roughly], 1e-8), [roughly, *each[::40]], _LEAST_SHARE)
+        yield labels, layout, tables
 
 
 def labels_table(posterior: Posterior, query: Query, ci_prob: float | None) -> pd.DataFrame:
     """Summarise each item, with its weight for training as the last column."""
     panel, (lower, upper) = query.panel, tails(ci_prob)
-    shift, stretch = query.gauge.shift.mean(axis=0), query.gauge.stretch.mean()
-    item_variance = query.model.item_variance.mean()
+    shift, stretch = query.anchor.shift.mean(axis=0), query.anchor.stretch.mean()
+    item_variance = query.params.item_variance.mean()
     found = np.empty((6, panel.n_items))
     for piece in pieces(posterior, query):
         truth = piece.truth
@@ -90,7 +104,8 @@ def labels_table(posterior: Posterior, query: Query, ci_prob: float | None) -> p
         found[:, piece.items] = *truth.moments(), *ends, unshrunk, weight
 
     n_labels = np.bincount(panel.item_index, minlength=panel.n_items)
-    if np.any(bare := n_labels == 0):
+    # What a term says of an item holds even if nobody labelled it.
+    if np.any(bare := n_labels == 0) and query.labels.own_intercept is None:
         found[:4, bare] = predict_table(posterior, query.labels.design[bare], ci_prob).T
     known = ~np.isnan(panel.gold)
     found[:5, known], found[1, known], found[5, known] = panel.gold[known], 0, found[5].max()
@@ -122,10 +137,11 @@ def label_draws(posterior: Posterior, n_draws: int, rng: np.random.Generator) ->
 def slip_chances(posterior: Posterior) -> np.ndarray:
     """Return the probability that each label of the panel is a slip."""
     spec = posterior.spec
-    chance = np.zeros(spec.panel.n_labels)
-    for piece in pieces(posterior, own_items(posterior)) if spec.slips.possible else ():
-        slipped = piece.rows.kind == SLIP
-        first = np.searchsorted(spec.panel.item_index, piece.items[0])
-        share = piece.truth.share.mean(axis=1)[piece.rows.row_of_label()[slipped]]
-        np.add.at(chance, first + piece.source[slipped], share)
-    return chance
+    if not spec.slips.possible:
+        return np.zeros(spec.panel.n_labels)
+    return np.concatenate(
+        [
+            np.mean([condition(one, layout, by_label=True).slipped for one in tables], axis=0)
+            for _, layout, tables in _laid_out(posterior, own_items(posterior))
+        ]
+    )

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..checks.grouping import LEAST_SOURCES
+from ..checks.scope import overlaps, sources
 from ..data.names import show_all
-from ..model.grouping import LEAST_SOURCES
-from ..model.scope import overlaps, sources
 from ..model.spec import COPY_CORRELATION, Spec
 
 FEW_LABELS = 3

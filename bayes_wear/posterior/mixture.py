@@ -1,4 +1,4 @@
-"""Each item's posterior, as a mixture of Normals over draws and over guesses at its slips."""
+"""Each item's posterior, as a mixture of Normals over draws and over its patterns of slips."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 @dataclass(frozen=True)
 class Mixture:
-    """Arrays are (rows, draws); item k owns the rows from ``start[k]`` to ``start[k + 1]``.
+    """Arrays are (patterns, draws); item k owns the rows from ``start[k]`` to ``start[k + 1]``.
 
     ``share`` sums to 1 over an item's rows in each draw. Values beyond ``clip`` count as at it.
     """
@@ -45,26 +45,26 @@ class Mixture:
         sd = np.sqrt(self.expect(self.sd**2 + (self.mean - mean[item, None]) ** 2))
         each = self.mean + ndtri(probability) * self.sd
         low, high = np.minimum.reduceat(each.min(1), first), np.maximum.reduceat(each.max(1), first)
-        guess = np.clip(mean + ndtri(probability) * sd, low, high)
+        value = np.clip(mean + ndtri(probability) * sd, low, high)
         open_items = np.ones(len(first), bool)
         for _ in range(60):
             rows = np.flatnonzero(open_items[item])
-            t = (guess[item[rows], None] - self.mean[rows]) / self.sd[rows]
+            t = (value[item[rows], None] - self.mean[rows]) / self.sd[rows]
             below, height = (
                 np.bincount(item[rows], np.mean(self.share[rows] * part, axis=1), len(first))
                 for part in (ndtr(t), np.exp(-0.5 * t**2) / (np.sqrt(2 * np.pi) * self.sd[rows]))
             )
             miss = np.where(open_items, below - probability, 0)
-            low, high = np.where(miss < 0, guess, low), np.where(miss > 0, guess, high)
-            step = guess - miss / np.maximum(height, 1e-12 / sd)
+            low, high = np.where(miss < 0, value, low), np.where(miss > 0, value, high)
+            step = value - miss / np.maximum(height, 1e-12 / sd)
             inside, close = (
                 (step >= low) & (step <= high),
                 np.abs(miss) < 0.002 * min(probability, 1 - probability),
             )
-            guess = np.where(inside, step, np.where(close, guess, (low + high) / 2))
+            value = np.where(inside, step, np.where(close, value, (low + high) / 2))
             if not (open_items := ~close).any():
                 break
-        return np.clip(guess, *self.clip)
+        return np.clip(value, *self.clip)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """Return one value for each draw and item."""

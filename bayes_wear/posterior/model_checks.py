@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..checks.coarseness import may_be_intervals
+from ..checks.pairs import Pairs, residual_pairs
+from ..checks.resolution import LEAST_PILE, MOST_LEVELS, resolution_of
+from ..checks.scope import why_pairs_are_untested, why_tails_are_untested
+from ..checks.tails import outlying_labels
 from ..data.names import show, show_all
-from ..model.coarseness import may_be_intervals
-from ..model.factor import FactorModel
-from ..model.moments import condition
-from ..model.pairs import Pairs, residual_pairs
-from ..model.recording import LEAST_PILE, MOST_LEVELS, recording_of
-from ..model.rows import Labels, lay_out
-from ..model.scope import why_pairs_are_untested, why_tails_are_untested
+from ..integrate.labels import Labels
+from ..integrate.layout import lay_out
+from ..integrate.moments import condition
+from ..integrate.parameters import Parameters
 from ..model.spec import Spec
-from ..model.survey import cell_means
-from ..model.tails import outlying_labels
+from ..model.subsample import cell_means
 from ..model.units import Role
 from .draws import Posterior
 
@@ -43,7 +44,7 @@ def _not_examined(name: str, why: str) -> Check:
 
 
 def model_checks(posterior: Posterior) -> list[Check]:
-    labels = _clean_survey(posterior)
+    labels = _clean_subsample(posterior)
     return [
         _correlation(posterior, labels),
         _tails(posterior),
@@ -54,7 +55,7 @@ def model_checks(posterior: Posterior) -> list[Check]:
 
 def pair_table(posterior: Posterior) -> pd.DataFrame:
     """Return each pair's residual correlation beside what the model expects."""
-    pairs, names = _pairs(posterior, _clean_survey(posterior)), posterior.spec.panel.experts
+    pairs, names = _pairs(posterior, _clean_subsample(posterior)), posterior.spec.panel.experts
     table = {
         "first": names[pairs.first],
         "second": names[pairs.second],
@@ -73,31 +74,30 @@ def _excess(pairs: Pairs) -> np.ndarray:
     return (seen - due) / (1 - seen * due)
 
 
-def _clean_survey(posterior: Posterior) -> Labels:
+def _clean_subsample(posterior: Posterior) -> Labels:
     """Return enough of the informative experts' labels, without those that likeliest slipped."""
     spec = posterior.spec
-    labels = spec.survey
-    rows, source = spec.rows(labels, posterior.typical)
+    labels = spec.subsample
     keep = spec.informative[labels.expert]
-    keep[source[rows.likeliest_slips()]] = False
+    if spec.slips.possible:
+        layout = spec.lay_out(labels, posterior.typical)
+        keep &= condition(posterior.typical, layout, by_label=True).slipped < 0.5
     return labels.where(keep)
 
 
-def _for_cell_means(posterior: Posterior, labels: Labels) -> tuple[FactorModel, Labels, np.ndarray]:
-    spec, model = posterior.spec, posterior.typical
+def _for_cell_means(posterior: Posterior, labels: Labels) -> tuple[Parameters, Labels, np.ndarray]:
+    spec, params = posterior.spec, posterior.typical
     cells, size, _ = cell_means(labels)
-    n = len(model.offset)
-    kept = (np.bincount(cells.expert, 1 / size, n) + 1e-9) / (
-        np.bincount(cells.expert, None, n) + 1e-9
-    )
-    variance = kept * (model.variance + model.occasion**2) + model.cell**2
-    model = model._replace(variance=variance, cell=0 * variance, occasion=0 * variance)
-    return model, cells, spec.groups_of(model)
+    n = len(params.offset)
+    kept = (np.bincount(cells.row, 1 / size, n) + 1e-9) / (np.bincount(cells.row, None, n) + 1e-9)
+    variance = kept * (params.variance + params.occasion**2) + params.cell**2
+    params = params._replace(variance=variance, cell=0 * variance, occasion=0 * variance)
+    return params, cells, spec.group
 
 
 def _pairs(posterior: Posterior, labels: Labels) -> Pairs:
-    model, cells, group = _for_cell_means(posterior, labels)
-    return residual_pairs(model, lay_out(cells, group))
+    params, cells, group = _for_cell_means(posterior, labels)
+    return residual_pairs(params, cells, group)
 
 
 def _correlation(posterior: Posterior, labels: Labels) -> Check:
@@ -155,7 +155,7 @@ def _piles(posterior: Posterior) -> Check:
     spec, name = posterior.spec, "piles"
     if spec.n_labels.max() < LEAST_PILE:
         return _not_examined(name, f"no expert gave {LEAST_PILE} labels")
-    labels = spec.survey
+    labels = spec.subsample
     counts = pd.DataFrame({"expert": labels.expert, "value": labels.value}).value_counts(sort=False)
     counts = counts.sort_index()
     by_expert = counts.groupby(level="expert")
@@ -192,20 +192,20 @@ def _piles(posterior: Posterior) -> Check:
 def _advice_on_pile(spec: Spec, expert: int, level: float) -> str:
     """Suggest bounds= only where the model would take it."""
     values = spec.panel.values[spec.units.shared[spec.panel.expert_index]]
-    recording = recording_of(values)
-    if recording.n_levels < 3:
+    resolution = resolution_of(values)
+    if resolution.n_levels < 3:
         return ""
     blank = "stands for a missing label, leave those cells empty."
     if level in (values.min(), values.max()) and may_be_intervals(spec)[expert]:
         return f" If the value is an end of the scale, pass bounds=; if it {blank}"
-    return "" if level in (recording.lower, recording.upper) else f" If the value {blank}"
+    return "" if level in (resolution.lower, resolution.upper) else f" If the value {blank}"
 
 
 def _growing_noise(posterior: Posterior, labels: Labels) -> Check:
     """Rank-correlate the size of each expert's residuals with the item's level."""
     spec, name = posterior.spec, "noise_by_level"
-    model, cells, group = _for_cell_means(posterior, labels)
-    moments = condition(model, lay_out(cells, group), by_label=True)
+    params, cells, group = _for_cell_means(posterior, labels)
+    moments = condition(params, lay_out(cells, group), by_label=True)
     size = np.abs(moments.score) / np.sqrt(np.maximum(moments.information, 1e-300))
     frame = pd.DataFrame({"size": size, "level": moments.mean[cells.item]})
     usable = (np.bincount(cells.item)[cells.item] > 1) & ~spec.intervals.applies[cells.expert]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..model.factor import FactorModel
+from ..integrate.parameters import Parameters
 from ..model.reported import reported
 from .draws import Posterior
 
@@ -11,13 +11,13 @@ def quantities(posterior: Posterior) -> dict[str, np.ndarray]:
     """Return what `reported` does, and each expert's weight."""
     found: dict[str, np.ndarray] = {}
     spec = posterior.spec
-    step = max(1, 500_000 // (spec.panel.n_experts * len(spec.start.intercept)))
-    for first in range(0, posterior.n_draws, step):  # a crowd's factor model is large
+    step = max(1, 500_000 // (len(posterior.columns.offset) * spec.n_components))
+    for first in range(0, posterior.n_draws, step):  # a crowd's are large
         draws = slice(first, first + step)
-        model = posterior.model(draws)
-        weight = _weights(posterior.evened(model), spec.group) * (spec.n_labels > 0)
+        params = posterior.parameters(draws)
+        weight = _weights(posterior.with_even_weights(params), spec.group) * (spec.n_labels > 0)
         weight /= weight.sum(axis=1, keepdims=True)
-        for name, part in (reported(spec, model) | {"weight": weight}).items():
+        for name, part in (reported(spec, params) | {"weight": weight}).items():
             found.setdefault(name, np.empty((posterior.n_draws, *part.shape[1:])))[draws] = part
     # A bias that is 0 by definition, as the reference's is, comes out as rounding error. Left so,
     # it would be checked for convergence, and could fail.
@@ -29,13 +29,13 @@ def quantities(posterior: Posterior) -> dict[str, np.ndarray]:
     return found
 
 
-def _weights(model: FactorModel, group: np.ndarray) -> np.ndarray:
+def _weights(params: Parameters, group: np.ndarray) -> np.ndarray:
     """Return each expert's part of bᵀD⁻¹b on an item that everyone labelled once.
 
     That is proportional to (scale/noise_sd)², scaled down in a group to what it knows together.
     """
-    loading, shared = model.loading[:, : len(group)], model.group[:, : len(group)]
-    noise = model.noise_variance[:, : len(group)]
+    loading, shared = params.loading[:, : len(group)], params.group[:, : len(group)]
+    noise = params.noise_variance[:, : len(group)]
     weight = loading**2 / noise
     for number in range(group.max() + 1):
         b, common, whole = (field[:, group == number] for field in (loading, shared, noise))

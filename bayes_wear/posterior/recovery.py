@@ -5,7 +5,7 @@ import pandas as pd
 
 from ..data.names import show_all
 from ..data.simulate import Simulation
-from ..model.gauge import level_weights
+from ..model.anchor import level_weights
 from ..model.spec import Spec
 from .intervals import summarise
 

@@ -21,11 +21,13 @@ from scipy.sparse import csr_array
 
 from ..data.names import locate, show, show_all, storable_names
 from ..data.panel import Panel
-from ..model.factor import FactorModel
-from ..model.moments import condition
+from ..integrate.labels import Labels, ranges
+from ..integrate.layout import lay_out
+from ..integrate.moments import condition
+from ..integrate.parameters import Parameters
+from ..model.anchor import Anchor
 from ..model.reported import z_variance
-from ..model.rows import Labels, lay_out, ranges
-from .draws import Gauge, Posterior
+from .draws import Posterior
 from .labels import own_items, pieces
 
 type Costs = Mapping[Hashable, float] | pd.Series | Sequence[float] | np.ndarray | None
@@ -144,18 +146,18 @@ class _AddedPrecision:
 
     def __init__(self, posterior: Posterior) -> None:
         self.spec = posterior.spec
-        models = posterior.as_normal(posterior.thinned(_DRAWS))
-        self.n_draws = len(models.offset)
-        self.stretch = posterior.gauge(models).stretch.mean()
-        mean = models.average()
+        drawn = posterior.as_normal(posterior.thinned(_DRAWS))
+        self.n_draws = len(drawn.offset)
+        self.stretch = posterior.anchor(drawn).stretch.mean()
+        mean = drawn.average()
         doubt = (
-            models.offset.var(0) + models.loading.var(0) * z_variance(posterior.spec, models).mean()
+            drawn.offset.var(0) + drawn.loading.var(0) * z_variance(posterior.spec, drawn).mean()
         )
-        self.models = [models.take(draw) for draw in range(self.n_draws)]
-        self.models.append(mean._replace(variance=mean.variance + doubt))
+        self.drawn = [drawn.take(draw) for draw in range(self.n_draws)]
+        self.drawn.append(mean._replace(variance=mean.variance + doubt))
         n_experts = self.spec.panel.n_experts
         everyone = np.arange(n_experts)
-        self.alone = self._of_sets(self.models, everyone, everyone, n_experts)
+        self.alone = self._of_sets(self.drawn, everyone, everyone, n_experts)
         group = self.spec.group
         self.groups = [np.flatnonzero(group == name) for name in np.unique(group[group >= 0])]
 
@@ -170,19 +172,19 @@ class _AddedPrecision:
                 # Each set as it is, and then with each member in turn.
                 trials = sets[:, None] | np.eye(len(members) + 1, len(members), -1, dtype=bool)
                 row, member = np.nonzero(trials.reshape(-1, len(members)))
-                found = self._of_sets([self.models[draw]], row, members[member], row[-1] + 1)
+                found = self._of_sets([self.drawn[draw]], row, members[member], row[-1] + 1)
                 found = found.reshape(len(sets), -1)
                 added[block] = np.maximum(found[:, 1:] - found[:, :1], 0)[which]
         return added
 
     def _of_sets(
-        self, models: list[FactorModel], row: np.ndarray, expert: np.ndarray, n_sets: int
+        self, drawn: list[Parameters], row: np.ndarray, expert: np.ndarray, n_sets: int
     ) -> np.ndarray:
-        """Return the precision of one label from each expert of a set, by model and set."""
-        design = np.zeros((n_sets, len(models[0].coef)))
+        """Return the precision of one label from each expert of a set, by draw and set."""
+        design = np.zeros((n_sets, len(drawn[0].coef)))
         labels = Labels(row, expert, np.zeros(len(row)), None, design, np.zeros(n_sets, int))
-        rows = lay_out(labels, self.spec.groups_of(models[0]))
-        return np.array([condition(model, rows).precision for model in models]) / self.stretch**2
+        layout = lay_out(labels, self.spec.group)
+        return np.array([condition(params, layout).precision for params in drawn]) / self.stretch**2
 
 
 def _gain(variance: np.ndarray, precision: np.ndarray) -> np.ndarray:
@@ -192,9 +194,9 @@ def _gain(variance: np.ndarray, precision: np.ndarray) -> np.ndarray:
 def _reducible_variance(posterior: Posterior) -> np.ndarray:
     """Return each item's variance, less what gold shows that all the experts miss."""
     query = own_items(posterior, posterior.thinned(40))
-    shift, stretch, unseen = query.gauge
-    fixed = Gauge(0 * shift + shift.mean(axis=0), 0 * stretch + stretch.mean(), 0 * unseen)
-    parts = pieces(posterior, replace(query, gauge=fixed))
+    shift, stretch, unseen = query.anchor
+    fixed = Anchor(0 * shift + shift.mean(axis=0), 0 * stretch + stretch.mean(), 0 * unseen)
+    parts = pieces(posterior, replace(query, anchor=fixed))
     return np.concatenate([piece.truth.moments()[1] for piece in parts]) ** 2
 
 

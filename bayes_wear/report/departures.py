@@ -1,18 +1,14 @@
 """Who is biased, and who stretches the scale, in sentences that agree with the experts' table."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from ..checks.scope import overlaps
 from ..data.names import show, show_all
-from ..model.scope import overlaps
+from ..posterior.answers import Answers
 from ..posterior.experts import with_interval
 from ..posterior.intervals import summarise, tails
 from .wording import MOST_NAMED, estimate, items_sd
-
-if TYPE_CHECKING:
-    from ..fit import Fit
 
 # Every expert is tested, so at the tables' usual mass one in nine would be accused by chance.
 ACCUSING_MASS = 0.99
@@ -30,7 +26,7 @@ _WORDS = {
 }
 
 
-def departures(fit: "Fit") -> list[str]:
+def departures(fit: Answers) -> list[str]:
     """Name every kind of departure that is clear, however small, and say what is left open."""
     spec = fit.spec
     if not (overlaps(spec) or spec.has_gold):
@@ -70,7 +66,7 @@ def _excludes_neutral(table: pd.DataFrame, name: str) -> np.ndarray:
     return (above | below).to_numpy()
 
 
-def _standard(fit: "Fit") -> str:
+def _standard(fit: Answers) -> str:
     """Say what bias and scale are stated against."""
     spec = fit.spec
     if spec.reference is not None:
@@ -80,7 +76,7 @@ def _standard(fit: "Fit") -> str:
     )
 
 
-def _between_two(fit: "Fit", wide: pd.DataFrame) -> list[str]:
+def _between_two(fit: Answers, wide: pd.DataFrame) -> list[str]:
     """Each of two experts is half their difference from the consensus, so state the whole."""
     spec = fit.spec
     if len(wide) != 2 or spec.has_gold or spec.reference is not None:
@@ -94,7 +90,7 @@ def _between_two(fit: "Fit", wide: pd.DataFrame) -> list[str]:
     return [f"{show(high)} labels higher than {show(low)}, by {size} on a typical item."]
 
 
-def _named(fit: "Fit", table: pd.DataFrame, name: str) -> list[str]:
+def _named(fit: Answers, table: pd.DataFrame, name: str) -> list[str]:
     above, below, _ = _WORDS[name]
     gap = (table[name].to_numpy() - _NEUTRAL[name]) * (items_sd(fit) if name == "scale" else 1)
     # An uninformative expert's scale is near 0, which the ranking has already said.

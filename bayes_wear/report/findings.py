@@ -1,19 +1,15 @@
 """What a fit shows, in sentences."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..data.names import show, show_all
+from ..posterior.answers import Answers
 from .departures import departures
 from .ranking import ranking
 from .wording import MOST_NAMED, items_sd
 
-if TYPE_CHECKING:
-    from ..fit import Fit
 
-
-def findings(fit: "Fit") -> dict[str, list[str]]:
+def findings(fit: Answers) -> dict[str, list[str]]:
     """Return sentences by heading. If the sampler failed, that comes first."""
     diagnosis = fit.diagnose()
     sections = {
@@ -29,7 +25,7 @@ def findings(fit: "Fit") -> dict[str, list[str]]:
     return {title: lines for title, lines in sections.items() if lines}
 
 
-def _labels(fit: "Fit") -> list[str]:
+def _labels(fit: Answers) -> list[str]:
     lines, slips, review = [], fit.slips(), fit.review(MOST_NAMED)
     unknown = np.isnan(fit.panel.gold)
     if unknown.any():

@@ -1,25 +1,24 @@
 """Fill the report's template."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import jinja2
 from matplotlib.figure import Figure
 
 from ..model.describe import anchor_text
+from ..plots import plot_bias_scale, plot_experts, plot_labels, plot_residuals
 from ..plots.canvas import interval_text
+from ..posterior.answers import Answers
 from ..storage.atomic import replacing
 from . import tables
 from .findings import findings
 from .svg import inline_svg
 
-if TYPE_CHECKING:
-    from ..fit import Fit
 
-
-def write_report(fit: "Fit", path: str | PathLike) -> None:
+def write_report(fit: Answers, path: str | PathLike) -> None:
     """Write one HTML page that needs no other file, no network and no script."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
@@ -29,12 +28,12 @@ def write_report(fit: "Fit", path: str | PathLike) -> None:
         lstrip_blocks=True,
     )
     plots: dict[str, Callable[[], Figure]] = {
-        "experts": fit.plot_experts,
-        "bias_scale": fit.plot_bias_scale,
-        "labels": fit.plot_labels,
+        "experts": partial(plot_experts, fit),
+        "bias_scale": partial(plot_bias_scale, fit),
+        "labels": partial(plot_labels, fit),
     }
     if fit.diagnose().table["result"]["residual_correlation"] != "not examined":
-        plots["residuals"] = fit.plot_residuals
+        plots["residuals"] = partial(plot_residuals, fit)
     with replacing(path) as draft:
         page = environment.get_template("report.html.jinja").render(
             panel=fit.panel,

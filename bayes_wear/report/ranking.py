@@ -1,15 +1,11 @@
 """Who is best, in sentences that claim no more than the diagnosis allows."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from ..data.names import show, show_all
+from ..posterior.answers import Answers
 from ..posterior.limits import FEW_LABELS
 from .wording import MOST_NAMED, estimate, percent
-
-if TYPE_CHECKING:
-    from ..fit import Fit
 
 CLEARLY_BEST = 0.9
 # The limits that leave the order of the experts unknown.
@@ -21,7 +17,7 @@ _UNKNOWN = {
 }
 
 
-def ranking(fit: "Fit") -> list[str]:
+def ranking(fit: Answers) -> list[str]:
     """Name the best and the worst expert, or say why they cannot be named."""
     table = fit.experts().assign(original=fit.spec.original).query("n_labels > 0")
     table = table.sort_values("error_sd", kind="stable")
@@ -45,7 +41,7 @@ def ranking(fit: "Fit") -> list[str]:
     return lines
 
 
-def _doubt(fit: "Fit", best: pd.Series) -> str:
+def _doubt(fit: Answers, best: pd.Series) -> str:
     """Say why the posterior's ranking is not to be believed; nothing if it is."""
     diagnosis = fit.diagnose()
     checks = diagnosis.table
@@ -61,7 +57,7 @@ def _doubt(fit: "Fit", best: pd.Series) -> str:
     return next((reason for reason, holds in reasons.items() if holds), "")
 
 
-def _best(fit: "Fit", table: pd.DataFrame, doubt: str) -> str:
+def _best(fit: Answers, table: pd.DataFrame, doubt: str) -> str:
     best, error = show(table.index[0]), estimate(table, "error_sd", 0)
     # Copies have one noise between them, so which of them leads means nothing.
     alike = table["original"] == table["original"].iloc[0]

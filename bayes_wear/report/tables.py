@@ -1,19 +1,15 @@
 """The report's tables, as text under headings that need no manual."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
+from ..posterior.answers import Answers
 from ..posterior.experts import brief, with_interval
 from .wording import percent
-
-if TYPE_CHECKING:
-    from ..fit import Fit
 
 MOST_ROWS = 15
 
 
-def experts_table(fit: "Fit") -> pd.DataFrame:
+def experts_table(fit: Answers) -> pd.DataFrame:
     table = fit.experts()
     shown = brief(table).replace(r" \(", "\n(", regex=True)  # an interval goes under its value
     shown = shown.assign(
@@ -31,7 +27,7 @@ def experts_table(fit: "Fit") -> pd.DataFrame:
     return shown[list(headings)].rename(columns=headings)
 
 
-def review_table(fit: "Fit") -> pd.DataFrame:
+def review_table(fit: Answers) -> pd.DataFrame:
     review = fit.review(MOST_ROWS)
     chance = review["p_agreement"].map(percent, na_action="ignore")
     columns = {
@@ -42,7 +38,7 @@ def review_table(fit: "Fit") -> pd.DataFrame:
     return pd.DataFrame(columns, review.index)
 
 
-def slips_table(fit: "Fit") -> pd.DataFrame:
+def slips_table(fit: Answers) -> pd.DataFrame:
     slips = fit.slips().head(MOST_ROWS).set_index("item")
     return slips[["expert"]].assign(
         label=slips["label"].map("{:g}".format),
@@ -51,7 +47,7 @@ def slips_table(fit: "Fit") -> pd.DataFrame:
     )
 
 
-def checks_table(fit: "Fit") -> pd.DataFrame:
+def checks_table(fit: Answers) -> pd.DataFrame:
     checks = fit.diagnose().table.query("kind != 'limit'")
     return pd.DataFrame({"result": checks["result"], "meaning": checks["message"]}).rename(
         lambda check: check.replace("_", " ")

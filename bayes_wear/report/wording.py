@@ -1,13 +1,9 @@
 """How the findings and the report's tables write their numbers."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
+from ..posterior.answers import Answers
 from ..posterior.experts import with_interval
-
-if TYPE_CHECKING:
-    from ..fit import Fit
 
 MOST_NAMED = 4
 
@@ -22,6 +18,6 @@ def estimate(table: pd.DataFrame, name: str, position: int) -> str:
     return with_interval(*table[[name, f"{name}_lower", f"{name}_upper"]].iloc[position])
 
 
-def items_sd(fit: "Fit") -> float:
+def items_sd(fit: Answers) -> float:
     """Return how much the items differ."""
     return float(fit.idata["posterior"]["total_sd"].mean())

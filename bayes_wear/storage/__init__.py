@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# The command checks its folder with `results` before it imports anything heavy.
+# The command uses `atomic` before it imports anything heavy.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,2 +1,2 @@
-from .fit_file import read_parts as read_parts
+from .fit_file import read_saved as read_saved
 from .fit_file import save as save

@@ -13,20 +13,20 @@ import numpy as np
 import xarray as xr
 
 from ..data.netcdf import panel_from_dataset, panel_to_dataset
-from ..model import terms
-from ..model.spec import Spec
 from ..posterior.draws import Posterior
 from .atomic import replacing
+from .format_1 import migrate
 from .learner import learner_from_dataset, learner_to_dataset
+from .parameters import parameters_to_dataset, posterior_from_datasets
 from .seal import check_seal, write_sealed
 from .specification import spec_from_dataset, spec_to_dataset
 
 # Raise this whenever an older release would misread what is written.
-FORMAT = 1
+FORMAT = 2
 _OWN_GROUP = "bayes_wear"
 
 
-class Parts(NamedTuple):
+class Saved(NamedTuple):
     """What a `Fit` is made of. ``learner`` is trained, or None."""
 
     posterior: Posterior
@@ -43,6 +43,7 @@ def save(
         f"/{_OWN_GROUP}": xr.Dataset(attrs=stamp),
         f"/{_OWN_GROUP}/panel": panel_to_dataset(posterior.spec.panel),
         f"/{_OWN_GROUP}/spec": spec_to_dataset(posterior.spec),
+        f"/{_OWN_GROUP}/parameters": parameters_to_dataset(posterior),
     }
     if trained_learner is not None:
         groups[f"/{_OWN_GROUP}/learner"] = learner_to_dataset(trained_learner)
@@ -69,7 +70,7 @@ def _checksums(tree: xr.DataTree) -> dict[str, Any]:
     }
 
 
-def read_parts(path: str | PathLike, trusted: Sequence[str] = ()) -> Parts:
+def read_saved(path: str | PathLike, trusted: Sequence[str] = ()) -> Saved:
     """Read what `save` wrote into memory, and close the file."""
     if isinstance(trusted, bool | str):
         raise TypeError(f"trusted must be a list of types' full names; got {trusted!r}.")
@@ -77,13 +78,17 @@ def read_parts(path: str | PathLike, trusted: Sequence[str] = ()) -> Parts:
     own = tree[_OWN_GROUP]
     with _blaming_damage(path, ValueError):
         panel = panel_from_dataset(own["panel"].to_dataset())
-        spec = spec_from_dataset(own["spec"].to_dataset(), panel)
-        posterior = _posterior(spec, tree["posterior"].to_dataset())
+        if own.attrs["format"] == 1:
+            posterior = migrate(tree, own["spec"].to_dataset(), panel)
+        else:
+            spec = spec_from_dataset(own["spec"].to_dataset(), panel)
+            stored = own["parameters"].to_dataset()
+            posterior = posterior_from_datasets(spec, stored, tree["posterior"].to_dataset())
     learner = None
-    if spec.has_learner:
+    if posterior.spec.has_learner:
         with _blaming_damage(path):
             learner = learner_from_dataset(own["learner"].to_dataset(), trusted)
-    return Parts(posterior, tree.drop_nodes(_OWN_GROUP), learner)
+    return Saved(posterior, tree.drop_nodes(_OWN_GROUP), learner)
 
 
 def _read_tree(path: Path) -> xr.DataTree:
@@ -109,16 +114,6 @@ def _read_tree(path: Path) -> xr.DataTree:
             f"this version reads up to format {FORMAT}. Upgrade bayes-wear."
         )
     return tree
-
-
-def _posterior(spec: Spec, group: xr.Dataset) -> Posterior:
-    n_draws = group.sizes["chain"] * group.sizes["draw"]
-    values = {}
-    for parameter in terms.parameters(spec):
-        shape = n_draws, len(parameter.start)
-        stored = group[parameter.name].to_numpy() if shape[1] else np.empty(shape)
-        values[parameter.name] = stored.reshape(shape)
-    return Posterior(spec, values, group.sizes["chain"])
 
 
 @contextmanager

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import bayes_wear as bw
-from bayes_wear.posterior.draws import Posterior
+from bayes_wear.inference.target import Target
+from bayes_wear.posterior.adopt import posterior_of
 from bayes_wear.posterior.suggest import suggest
 
 
@@ -125,10 +126,12 @@ def test_memory_does_not_grow_as_items_times_experts():
     long = pd.DataFrame({"item": item, "expert": expert, "label": label})
     model = bw.ExpertModel(bw.Panel.from_long(long))
     # The starting point stands in for draws, which would take too long at this size.
-    values = {p.name: np.tile(p.start, (40, 1)) for p in model._problem.parameters}
+    target = Target(model.pymc)
+    values = target.at(np.zeros((40, target.size)), list(target.variables.values()))
+    posterior = posterior_of(model.pymc, dict(zip(target.variables, values, strict=True)), 1)
     tracemalloc.start()
     try:
-        assert len(suggest(Posterior(model.spec, values, 1), 5)) == 5
+        assert len(suggest(posterior, 5)) == 5
         assert tracemalloc.get_traced_memory()[1] < 8 * n_items * n_experts
     finally:
         tracemalloc.stop()

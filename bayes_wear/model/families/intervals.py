@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..factor import FactorModel
-from ..rows import Rows
+from ...integrate.layout import Layout
+from ...integrate.parameters import Parameters
+from .slips import Slips
 
 MOST_NODES = 600
 
@@ -39,41 +40,47 @@ class Intervals:
             np.where(np.abs(below) < slack, np.inf, value + half),
         )
 
-    def record(self, expert: np.ndarray, exact: np.ndarray) -> np.ndarray:
-        """Round and clip exact numbers."""
+    def rounded(self, expert: np.ndarray, exact: np.ndarray) -> np.ndarray:
         step = self.step[expert]
         steps = np.round((exact - self.mark) / np.where(step > 0, step, 1))
-        rounded = np.where(step > 0, self.mark + steps * step, exact)
-        return np.clip(rounded, self.lower[expert], self.upper[expert])
+        return np.where(step > 0, self.mark + steps * step, exact)
+
+    def clipped(self, expert: np.ndarray, exact: np.ndarray) -> np.ndarray:
+        return np.clip(exact, self.lower[expert], self.upper[expert])
 
 
-def as_intervals(rows: Rows, intervals: Intervals) -> Rows:
-    """Mark the labels that are intervals, and list the distinct ones."""
+def as_intervals(layout: Layout, expert: np.ndarray, intervals: Intervals, slips: Slips) -> Layout:
+    """Mark the labels that are intervals, and list the distinct ones. ``expert`` is by label."""
     if not intervals.applies.any():
-        return rows
+        return layout
     # Experts whom the fit never saw come last, and are exact.
-    known = np.flatnonzero(rows.expert < len(intervals.step))
-    low, high = intervals.ends(rows.expert[known], rows.value[known])
-    wide = low < high
-    listed = np.column_stack([rows.expert[known], low, high])[wide]
-    distinct, number = np.unique(listed, axis=0, return_inverse=True)
-    kind = rows.kind.copy()
-    kind[known[wide]] = number
-    return rows._replace(
+    known = np.flatnonzero(expert < len(intervals.step))
+    low, high = intervals.ends(expert[known], layout.value[known])
+    wide = known[low < high]
+    listed = np.column_stack([layout.row[known], low, high])[low < high]
+    distinct, first, number = np.unique(listed, axis=0, return_index=True, return_inverse=True)
+    chance = np.zeros(len(distinct))
+    if slips.possible:  # a slip is rounded like any other label, but not clipped
+        whose, value = expert[wide[first]], layout.value[wide[first]]
+        half = intervals.step[whose] / 2
+        chance = slips.cdf(whose, value + half) - slips.cdf(whose, value - half)
+    kind = layout.kind.copy()
+    kind[wide] = 1 + number
+    return layout._replace(
         kind=kind,
-        interval_expert=distinct[:, 0].astype(np.int64),
-        interval_ends=np.ascontiguousarray(distinct[:, 1:]),
-        nodes=np.array(intervals.nodes),
+        interval_row=distinct[:, 0].astype(np.int64),
+        intervals=np.column_stack([distinct[:, 1:], chance]),
+        grid=np.array(intervals.nodes),
     )
 
 
-def grid(guess: FactorModel, rows: Rows, reach: float) -> np.ndarray:
+def grid(roughly: Parameters, layout: Layout, reach: float) -> np.ndarray:
     """Return nodes that span ``reach`` sds of z's prior and resolve its narrower posteriors."""
-    precision = (guess.loading**2 / guess.noise_variance)[rows.expert]
-    by_row = np.bincount(rows.row_of_label(), precision, rows.n_rows)
-    item_sd = np.sqrt(guess.item_variance[0])
+    precision = (roughly.loading**2 / roughly.noise_variance)[layout.row]
+    by_row = np.bincount(layout.case_of_label(), precision, layout.n_cases)
+    item_sd = np.sqrt(roughly.item_variance[0])
     # The trapezoid rule is exact to 1e-4 on a Normal whose sd is 0.7 steps.
     step = 0.8 / np.sqrt(np.quantile(by_row, 0.9) + item_sd**-2)
-    means = guess.intercept[rows.component] + rows.design @ guess.coef
+    means = roughly.intercept[layout.intercept] + layout.design @ roughly.coef
     low, high = means.min() - reach * item_sd, means.max() + reach * item_sd
     return np.linspace(low, high, min(int((high - low) / step) + 2, MOST_NODES))

@@ -1,38 +1,27 @@
-"""The model's terms. Each declares its parameters and constants, and edits the factor model.
+"""The model's terms. Each is a function of ordinary PyMC code that adds to the model's `Parts`.
 
-The edits are written once for two array libraries: PyTensor, for the density and its gradient,
-and NumPy, for reading draws.
+A term that the specification does not call for adds nothing.
 """
 
-from types import ModuleType
+from collections.abc import Callable
 
-import numpy as np
+from ..parts import Parts
+from .experts import bias_and_scale, noise, noise_floor
+from .gold import gold
+from .heavy_tails import hard_items, slips
+from .sharing import groups, replicates
+from .truth import true_labels
 
-from ..factor import FactorModel, Tensor
-from ..spec import Spec
-from . import core, gold, sharing, slipping
-from .parameter import Parameter as Parameter
+type Term = Callable[[Parts], None]
 
-_TERMS = (core, sharing, slipping, gold)
-
-
-def parameters(spec: Spec) -> list[Parameter]:
-    """List every term's parameters, always the same ones in the same order."""
-    return [parameter for term in _TERMS for parameter in term.parameters(spec)]
-
-
-def constants(spec: Spec) -> dict[str, np.ndarray]:
-    return {name: array for term in _TERMS for name, array in term.constants(spec).items()}
-
-
-def assemble(
-    values: dict[str, Tensor], known: dict[str, Tensor], xp: ModuleType = np
-) -> FactorModel:
-    """Return the factor model for these values of the parameters."""
-    model = core.begin(values, known, xp)
-    model = core.finish(sharing.edit(model, values, known, xp), known)
-    return gold.edit(slipping.edit(model, values, known, xp), values, known, xp)
-
-
-def starting_model(spec: Spec) -> FactorModel:
-    return assemble({p.name: p.start for p in parameters(spec)}, constants(spec))
+TERMS: tuple[Term, ...] = (
+    true_labels,
+    noise,
+    bias_and_scale,
+    groups,
+    replicates,
+    noise_floor,
+    slips,
+    hard_items,
+    gold,
+)

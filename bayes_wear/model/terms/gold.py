@@ -1,46 +1,19 @@
-"""Gold, and the error that all the experts share.
+"""gold_i ~ Normal(gold_shift + gold_slope z_i, gold_sd²).
 
 The experts see only z, their consensus. The true label is one more, linear and noisy, reading of
 it: its intercept, slope and sd are what the panel as a whole gets wrong.
 """
 
-from types import ModuleType
+import pymc as pm
 
-import numpy as np
-
-from ..factor import FactorModel, Tensor
-from ..spec import Spec
-from .parameter import Link, Parameter
+from ..parts import Parts
 
 
-def parameters(spec: Spec) -> list[Parameter]:
-    priors, start = spec.priors, spec.gold_start
-    n_gold = np.isfinite(spec.panel.gold).sum()
-    se = np.hypot(start[2:], np.median(spec.start.noise_sd)) / np.sqrt(n_gold + 1)
-    return [
-        Parameter(
-            "gold_shift", None, "Normal", {"mu": 0, "sigma": priors.intercept}, start[:1], se
-        ),
-        Parameter(
-            "gold_slope", None, "Normal", {"mu": 1, "sigma": priors.gold_slope}, start[1:2], se
-        ),
-        Parameter(
-            "gold_sd", None, "HalfNormal", {"sigma": priors.shared_sd}, start[2:], se, Link.SOFTPLUS
-        ),
-    ]
-
-
-def constants(spec: Spec) -> dict[str, np.ndarray]:
-    return {"gold_floor": np.full(int(spec.has_gold), spec.gold_floor)}
-
-
-def edit(
-    model: FactorModel, values: dict[str, Tensor], known: dict[str, Tensor], xp: ModuleType
-) -> FactorModel:
-    gold = FactorModel.independent(
-        values["gold_shift"],
-        values["gold_slope"],
-        values["gold_sd"] ** 2 + known["gold_floor"],
-        *model[-3:],
-    )
-    return model.with_experts_of(gold, xp)
+def gold(parts: Parts) -> None:
+    if parts.spec.has_gold:
+        priors = parts.priors
+        parts.gold = {
+            "offset": pm.Normal("gold_shift", 0, priors.intercept),
+            "loading": pm.Normal("gold_slope", 1, priors.gold_slope),
+            "variance": pm.HalfNormal("gold_sd", priors.shared_sd) ** 2 + parts.spec.gold_floor,
+        }

@@ -1,0 +1,1 @@
+"""Looks at the labels, and chooses the model's terms, each with a sentence on why."""

@@ -1,0 +1,1 @@
+"""A scikit-learn learner as f, cross-fitted."""
