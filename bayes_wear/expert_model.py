@@ -175,13 +175,10 @@ class ExpertModel:
         run = replace(sampler.default_run(chains), **given)
         fit, first = attempt(run), run
         while not (given or fit.convergence.ok):
-            diverged = bool(fit.convergence.divergences)
-            # A longer run can meet a divergence that the first did not, and then gets its remedy.
-            if run != first and not (diverged and run.target_accept == first.target_accept):
+            if not (longer := run.longer(first, bool(fit.convergence.divergences))):
                 break
-            run = run.longer(diverged)
             del fit  # a crowd's draws are large
-            fit = attempt(run)
+            fit, run = attempt(longer), longer
         return fit
 
     def __getstate__(self) -> bytes:

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -5,6 +6,8 @@ import matplotlib
 import pytest
 
 matplotlib.use("Agg")
+# PyTensor's graphs make so many objects that the usual frequent collections slow every test.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

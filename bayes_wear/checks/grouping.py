@@ -85,7 +85,7 @@ def find_groups(
 
 def n_sources(group: np.ndarray, informative: np.ndarray) -> int:
     """Count the informative experts, with each group as one."""
-    return int(np.sum(informative & (group < 0)) + group.max() + 1)
+    return int(np.sum(informative & (group < 0)) + len(np.unique(group[group >= 0])))
 
 
 def _merged(group: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -5,18 +5,14 @@ from scipy import sparse
 
 from ..integrate.labels import Labels
 from ..model.spec import Spec
-from .grouping import LEAST_SOURCES
+from .grouping import LEAST_SOURCES, n_sources
 from .pairs import LEAST_OVERLAP
 
 
 def sources(spec: Spec) -> np.ndarray:
     """Count the informative experts of each connected set, with each group as one."""
-    counts = []
-    for number in range(spec.component.max() + 1):
-        own = (spec.component == number) & (spec.n_labels > 0)
-        groups = np.unique(spec.group[own & (spec.group >= 0)])
-        counts.append(np.sum(own & spec.informative & (spec.group < 0)) + len(groups))
-    return np.array(counts)
+    sets = [(spec.component == k) & (spec.n_labels > 0) for k in range(spec.n_components)]
+    return np.array([n_sources(spec.group[own], spec.informative[own]) for own in sets])
 
 
 def overlaps(spec: Spec) -> bool:

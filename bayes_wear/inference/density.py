@@ -21,6 +21,8 @@ from .target import Target
 # Up to this many labels × patterns, the full density is fast enough.
 MOST_IN_FULL = 4000
 _NEGLIGIBLE = 1e-6
+# Pruning must make a gradient this many times cheaper. A coordinate costs as much as some labels.
+_LEAST_GAIN, _LABELS_A_COORDINATE = 2, 4
 _ITEMS_AT_ONCE = 20_000
 
 
@@ -36,35 +38,45 @@ def density(target: Target, points: np.ndarray, least_share: float = 0.0) -> Nat
     is_own = np.array_equal(target.observed, observed_values(spec))
     labels = observed_labels(spec, None if is_own else target.observed)
     draws = Parameters(*target.at(points, list(target.params)))
-    if needs_pruning(target):
-        layout, slopes = _pruned(target, labels, draws, least_share)
-        log_prior = log_prior + _linear_term(target, draws, slopes)
+    if not needs_pruning(target):
+        layout = compress(spec.lay_out(labels, draws.average()))
     else:
-        layout = spec.lay_out(labels, draws.average())
-    layout = compress(layout)
+        layout, full, slopes = _pruned(target, labels, draws, least_share)
+        # In a sparse crowd the experts cost more than the patterns, so there is little to save.
+        if least_share and _work(target, full) < _LEAST_GAIN * _work(target, layout):
+            return density(target, points)
+        if least_share:
+            log_prior = log_prior + _linear_term(target, draws, slopes)
     places = [np.atleast_1d(part.places) for part in (log_prior, *target.tables)]
     outputs = Outputs._make([*places, np.array([count_plain(layout)])])
     return NativeDensity(target.recorder.tape(), outputs, layout)
 
 
+def _work(target: Target, layout: Layout) -> float:
+    """Return a gradient's rough cost, in labels."""
+    n_labels, n_patterns = np.diff(layout.label_start), np.diff(layout.pattern_start)
+    return n_labels @ n_patterns + _LABELS_A_COORDINATE * target.size
+
+
 def _pruned(
     target: Target, labels: Labels, draws: Parameters, least_share: float
-) -> tuple[Layout, list[np.ndarray]]:
-    """Return the pruned cases, and for each table the slopes that they lack, by draw."""
+) -> tuple[Layout, Layout, list[np.ndarray]]:
+    """Return the pruned cases, the full ones, and for each table the slopes lost, by draw."""
     spec, each = target.spec, draws.each()
     tables = [params.tables(spec.has_hard_items) for params in each]
     lacking = [np.zeros((len(each), *table.shape)) for table in tables[0]]
     # The pieces of one layout must list the same intervals.
     size = labels.n_items if spec.intervals.applies.any() else _ITEMS_AT_ONCE
-    layouts = []
+    few, every = [], []
     for _, piece in labels.in_pieces(size):
-        full = pruned(spec.lay_out(piece, draws.average()), [each[0], each[-1]], _NEGLIGIBLE)
-        layouts.append(pruned(full, each, least_share) if least_share else full)
+        judges = [each[0], each[-1]] if least_share else each
+        every.append(pruned(spec.lay_out(piece, draws.average()), judges, _NEGLIGIBLE))
+        few.append(pruned(every[-1], each, least_share) if least_share else every[-1])
         for k, own in enumerate(tables if least_share else ()):
-            whole, kept = (log_likelihood(own, layout)[1] for layout in (full, layouts[-1]))
+            whole, kept = (log_likelihood(own, layouts[-1])[1] for layouts in (every, few))
             for slopes, a, b in zip(lacking, whole, kept, strict=True):
                 slopes[k] += a - b
-    return join(layouts), lacking
+    return compress(join(few)), join(every), lacking
 
 
 def _linear_term(target: Target, draws: Parameters, slopes: list[np.ndarray]) -> Traced:

@@ -34,11 +34,12 @@ class Run:
             return cls(1000, 150 if is_well_scaled else 400, chains, 0.8)
         return cls(1000, 400, chains, 0.9)
 
-    def longer(self, diverged: bool) -> "Run":
-        """Return the run to try when this one fails its checks."""
-        if diverged:
+    def longer(self, first: "Run", diverged: bool) -> "Run | None":
+        """Return the run to try when this one fails its checks, if any is left."""
+        # A longer run can meet a divergence that the first did not, and then gets its remedy.
+        if diverged and self.target_accept == first.target_accept:
             return Run(4000, 1000, self.chains, 0.9 if self.target_accept < 0.9 else 0.98)
-        return Run(4000, 600, self.chains, self.target_accept)
+        return Run(4000, 600, self.chains, self.target_accept) if self == first else None
 
 
 def run_nuts(

@@ -31,6 +31,7 @@ class Step(IntEnum):
     LESS = 11
     ONLY_IF = 12  # a, if b is not 0
     SQRT = 13
+    SIGMOID = 14
 
 
 class Tape(NamedTuple):
@@ -66,6 +67,9 @@ def _value_and_slopes(step: int, a: float, b: float) -> tuple[float, float, floa
     if step == Step.SOFTPLUS:
         small = math.exp(-abs(a))
         return max(a, 0.0) + math.log1p(small), (1.0 if a > 0 else small) / (1 + small), 0.0
+    if step == Step.SIGMOID:
+        small = math.exp(-abs(a))
+        return (1.0 if a > 0 else small) / (1 + small), small / (1 + small) ** 2, 0.0
     if step == Step.SIN:
         return math.sin(a), math.cos(a), 0.0
     if step == Step.LESS:

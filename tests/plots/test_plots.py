@@ -11,7 +11,7 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
 import bayes_wear as bw
-from bayes_wear.plots import canvas, lettering
+from bayes_wear.plots import canvas, names
 
 NAMES = ["<script>", "=1+1", "$x^2$", r"$\oops$", "_flat"]
 QUICK = {"draws": 50, "tune": 100, "chains": 2, "random_seed": 1, "progressbar": False}
@@ -144,9 +144,9 @@ def test_a_missing_letter_comes_from_another_installed_font(monkeypatch):
     assert not FT2Font(font_manager.findfont("DejaVu Sans")).get_char_index(ord(letter))
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [__file__, str(stix)])
     for name in ("_installed_fonts", "_family_with"):
-        monkeypatch.setattr(lettering, name, getattr(lettering, name).__wrapped__)
+        monkeypatch.setattr(names, name, getattr(names, name).__wrapped__)
     figure = canvas.new_figure(1)
-    lettering.literal([figure.suptitle(letter)])
+    names.literal([figure.suptitle(letter)])
     figure.savefig(io.BytesIO())
 
 

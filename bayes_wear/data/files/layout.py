@@ -11,7 +11,7 @@ from ..identifiers import is_identifier_name
 from ..names import show_all
 from .notation import WORDED, Kind
 from .numerals import usual_units
-from .refusal import refusal
+from .refusal import refusal, runs
 from .spelling import tidy
 from .table import ABSENT, Table
 
@@ -126,8 +126,7 @@ def _headings(head: Table, body: Table) -> list[str]:
     headings = [tidy(text) for text in head.texts(0, slice(None))]
     numeric = body.holds_numbers()
     blank = numeric & (head.kinds[0] == Kind.EMPTY) & (head.codes[0] != ABSENT)
-    edges = np.flatnonzero(np.diff(blank, prepend=False, append=False))
-    for start, stop in edges.reshape(-1, 2):
+    for start, stop in runs(blank):
         if stop - start >= 2 and start > 0 and numeric[start - 1] and headings[start - 1]:
             title = headings[start - 1]
             headings[start - 1 : stop] = [f"{title} {n + 1}" for n in range(stop - start + 1)]

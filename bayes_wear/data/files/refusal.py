@@ -21,8 +21,12 @@ def pasteable(keywords: Keywords) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in keywords.items())
 
 
+def runs(marked: np.ndarray) -> np.ndarray:
+    """The start and the stop of each run of marked positions."""
+    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+
+
 def row_ranges(kept: np.ndarray, rows: np.ndarray) -> str:
     """The `kept` ones among the row numbers, as ``rows=`` takes them: "2-21,25"."""
-    edges = np.flatnonzero(np.diff(kept, prepend=False, append=False))
-    ends = zip(rows[edges[::2]], rows[edges[1::2] - 1], strict=True)
+    ends = rows[runs(kept) - [0, 1]]
     return ",".join(f"{first}-{last}" if last > first else str(first) for first, last in ends)

@@ -111,6 +111,10 @@ class Table:
             groups = pd.factorize(groups * len(self) + self._levels[heading])[0]
         return groups
 
+    def is_zero_padded(self) -> np.ndarray:
+        """Whether each column has a code such as 01234."""
+        return self.vocabulary.text.str.fullmatch(r"0\d+").to_numpy()[self.codes].any(axis=0)
+
     def holds_numbers(self) -> np.ndarray:
         """For each column, whether at least half of its values are numbers."""
         n_numbers = (self.kinds == Kind.NUMBER).sum(axis=0)

@@ -20,8 +20,8 @@ def measured_features(table: Table, features: list[Hashable]) -> list[Hashable]:
     if table.typed is not None:
         return []
     part = table.select(features)
-    is_padded = part.vocabulary.text.str.fullmatch(r"0\d+").to_numpy()[part.codes].any(axis=0)
-    return part.columns[part.holds_numbers() & ~is_padded & (usual_units(part) != WORDED)].tolist()
+    is_code = part.is_zero_padded() | (usual_units(part) == WORDED)
+    return part.columns[part.holds_numbers() & ~is_code].tolist()
 
 
 def require_stored_values(table: Table, ignored: list[Hashable]) -> None:

@@ -132,7 +132,7 @@ def _naming_columns(table: Table, headings: list[Hashable]) -> list[Hashable]:
     could_be_names = (
         is_text
         | part.columns.map(is_identifier_name).to_numpy(bool)
-        | text.str.fullmatch(r"0\d+").to_numpy()[part.codes].any(axis=0)
+        | part.is_zero_padded()
         | ((n_steps == n_numbers - 1) & (n_numbers >= _SHORTEST_SEQUENCE))
         | ((usual_units(part) == WORDED) & (n_numbers >= _SHORTEST_SEQUENCE))
     ) & (2 * (part.kinds != Kind.EMPTY).sum(axis=0) > len(part))
