@@ -7,7 +7,7 @@ import pymc as pm
 import pytensor
 import xarray as xr
 from arviz_base import rc_context
-from scipy.stats import zscore
+from scipy.stats import norm, zscore
 
 from .density import density, needs_pruning
 from .native import NativeDensity
@@ -86,9 +86,9 @@ class TapeSampler:
         errors = np.array([full(point)[0] - self.density(point)[0] for point in points])
         # To first order, a mean moves by its covariance with the error.
         moves = np.abs((errors - errors.mean()) @ zscore(points)) / len(points)
-        beyond_chance = moves.max() - 3 * errors.std() / np.sqrt(len(points))
+        by_chance = norm.isf(0.02 / len(moves)) * errors.std() / np.sqrt(len(points))
         allowed = _MOST_ERROR * max(1, np.sqrt(self.target.size / 40))
-        return max(errors.std() / allowed, beyond_chance / _MOST_MOVE)
+        return max(errors.std() / allowed, (moves.max() - by_chance) / _MOST_MOVE)
 
     def _some(self, points: np.ndarray, most: int) -> np.ndarray:
         n = np.clip(_LABELS_TO_SPEND // self.target.spec.panel.n_labels, 4, most)
