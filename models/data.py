@@ -24,16 +24,19 @@ class Data:
 
 
 def prepare(panel: Any) -> Data:
-    labels = pd.Series(panel.values)
-    item, expert = panel.item_index, panel.expert_index
+    labels, item, expert = panel.values, panel.item_index, panel.expert_index
     count = np.bincount(expert)
-    spread = _sd_by(labels, expert)
-    centre, unit = labels.median(), np.exp(np.average(np.log(spread), weights=count))
 
-    # Two labels of an item differ by two experts' noise.
+    # Two labels of an item differ by two experts' noise, unless one is a slip.
     first = np.flatnonzero(item[1:] == item[:-1])
-    gaps = pd.Series(np.tile(panel.values[first + 1] - panel.values[first], 2))
-    noise = _sd_by(gaps, np.r_[expert[first], expert[first + 1]]) / np.sqrt(2)
+    gaps = pd.Series(labels[first + 1] - labels[first])
+    pair = expert[first] * len(count) + expert[first + 1] if len(count) < 30 else 0 * first
+    away = (gaps - gaps.groupby(pair).transform("median")).abs()
+    usual = (away <= 3.5 * away.groupby(pair).transform("quantile", 0.7)).to_numpy()
+    both = np.r_[first[usual], first[usual] + 1]
+    noise = _sd_by(np.tile(gaps[usual], 2), expert[both], len(count)) / np.sqrt(2)
+    spread = _sd_by(labels[both], expert[both], len(count))
+    centre, unit = labels[both].mean(), np.exp(np.average(np.log(spread), weights=count))
 
     x = panel.features.to_numpy(float)
     x_sd, y = x.std(axis=0), (panel.values - centre) / unit
@@ -42,9 +45,8 @@ def prepare(panel: Any) -> Data:
     return Data(item, expert, y, x, x_sd, centre, unit, count, noise / unit, coords)
 
 
-def _sd_by(values: pd.Series, group: np.ndarray) -> np.ndarray:
-    """Each group's sd without its slips, or the overall one for a group with few values."""
-    away = (values - values.groupby(group).transform("median")).abs()
-    usual = values.where(away < 6 * away.quantile(0.7)).groupby(group)
-    sd = usual.std().where((usual.count() > 4) & (usual.std() > 0))
-    return sd.fillna(sd.median()).reindex(range(group.max() + 1), fill_value=sd.median()).to_numpy()
+def _sd_by(values: np.ndarray, expert: np.ndarray, n_experts: int) -> np.ndarray:
+    """Each expert's sd, or the typical one for an expert with few values."""
+    own = pd.Series(values).groupby(expert)
+    sd = own.std().where((own.count() > 4) & (own.std() > 0)).reindex(range(n_experts))
+    return sd.fillna(sd.median()).to_numpy()
