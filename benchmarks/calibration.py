@@ -4,15 +4,16 @@ python -m benchmarks.calibration [coverage] [ranks]
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 from joblib import Parallel, delayed
 from scipy import stats
 from sklearn.ensemble import RandomForestRegressor
 
 import bayes_wear as bw
+from bayes_wear.model.build import build_model
 from bayes_wear.posterior.adopt import prior_of
 from bayes_wear.posterior.quantities import quantities
 from bayes_wear.posterior.recovery import anchored_truth
@@ -89,7 +90,11 @@ def rank_of_truth(model: bw.ExpertModel, seed: int) -> dict[str, int]:
     rng = np.random.default_rng(seed)
     prior = prior_of(model.pymc, 1, rng)
     labels = predictive_group(prior, rng)["label"].to_numpy().ravel()
-    original, model.pymc = model.pymc, pm.observe(model.pymc, {"label": labels})
+    spec, units = model.spec, model.spec.label_units(model.spec.panel.expert_index)
+    drawn = replace(
+        spec, panel=replace(spec.panel, values=labels), values=(labels - units[0]) / units[1]
+    )
+    original, model.pymc = model.pymc, build_model(drawn)
     fit = model.fit(draws=990, chains=1, cores=1, random_seed=seed, progressbar=False)
     model.pymc = original
     truth, draws = quantities(prior), fit.idata["posterior"]

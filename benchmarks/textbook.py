@@ -106,7 +106,7 @@ CASES = {
     "slips_400x2": slips(400, 2),
     "slips_150x4": slips(150, 4),
     "slips_3000x3": slips(3000, 3),
-    "slips_100x9": slips(100, 9),
+    "slips_100x8": slips(100, 8),
     "slips_16x300": slips(16, 300),
     "rounding": rounding,
     "rounding_and_slips": rounding_and_slips,

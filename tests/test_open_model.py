@@ -230,12 +230,91 @@ def test_a_term_that_needs_pytensors_compiler_is_sampled_by_pymc():
         (lambda parts: parts.add_to_bias(pm.Normal("a", dims="expert")), "each of the 480 labels"),
         (lambda parts: parts.add_to_bias(pm.Normal("a", shape=7), by=HOUR), "only 7 values"),
         (lambda parts: parts.add_to_truth(pm.Normal("a", shape=8), by=HOUR), "120 items"),
-        (lambda parts: pm.Normal("weight"), "may not be called 'weight'"),
+        (lambda parts: parts.add_to_bias(pm.Normal("weight") * HOUR), "may not be called 'weight'"),
+        (lambda parts: parts.add_to_bias(pm.Normal("a") * np.r_[np.nan, HOUR[1:]]), "NaN"),
     ],
 )
 def test_a_mistake_in_a_term_is_named(term, message):
     with pytest.raises(ValueError, match=message):
         bw.ExpertModel(SIMULATION.panel, terms=[term])
+
+
+def test_a_term_that_returns_its_effect_is_refused():
+    with pytest.raises(TypeError, match="returns nothing"):
+        bw.ExpertModel(SIMULATION.panel, terms=[lambda parts: pm.Normal("a") * HOUR])
+
+
+def test_edits_that_the_answers_could_not_follow_are_refused(model, usual):
+    original = model.pymc
+    for edited, message in (
+        (pm.do(original, {"noise_sd": np.full(4, 2.0)}), "noise_sd is computed"),
+        (pm.observe(original, {"label": SIMULATION.panel.values[::-1]}), "no longer holds"),
+    ):
+        model.pymc = edited
+        with pytest.raises(ValueError, match=message):
+            model.fit(**QUIET)
+        with pytest.raises(ValueError, match=message):
+            bw.Fit.from_idata(model, usual.idata)
+
+
+def test_draws_with_a_forgotten_term_or_of_another_panel_are_refused(tired_fit, usual):
+    with pytest.raises(ValueError, match="which the model lacks"):
+        bw.Fit.from_idata(bw.ExpertModel(tired_fit.panel), tired_fit.idata)
+    with pytest.raises(ValueError, match="another panel"):
+        bw.Fit.from_idata(bw.ExpertModel(SIMULATION.panel.subset(range(100))), usual.idata)
+
+
+def four_experts(rng, n_items=300):
+    truth = rng.normal(10, 2, n_items)
+    return truth, pd.DataFrame(rng.normal(truth[:, None], [0.5, 0.7, 1, 1]), columns=[*"abcd"])
+
+
+def test_rounding_is_resolved_when_a_term_explains_most_of_the_scatter():
+    rng = np.random.default_rng(3)
+    (_, wide), batch = four_experts(rng, 150), rng.integers(4, size=600)
+    panel = bw.Panel.from_wide((wide + np.linspace(-9, 9, 4)[batch].reshape(-1, 4)).round())
+
+    def term(parts):
+        parts.add_to_bias(pm.Normal("beta", 0, 9, shape=4), by=batch)
+
+    rounded, exact = (
+        bw.ExpertModel(panel, terms=[term], rounding=step, heavy_tails=False)
+        .fit(draws=200, chains=2, **QUIET)
+        .labels()
+        for step in (1, False)
+    )
+    # With this much noise, rounding is as good as more noise.
+    assert np.median(np.abs(rounded["mean"] - exact["mean"]) / exact["sd"]) < 0.15
+    assert rounded["sd"].median() == pytest.approx(exact["sd"].median(), rel=0.05)
+
+
+def test_a_term_on_the_scale_keeps_the_anchor_and_counts_in_agreement():
+    (truth, wide), late = four_experts(np.random.default_rng(4)), np.arange(300) >= 150
+    wide[[*"abc"]] += ((truth - 10) * late)[:, None]
+
+    def term(parts):
+        parts.add_to_scale(pm.Normal("k", dims="expert")[parts.expert] * late[parts.item])
+
+    fit = bw.ExpertModel(bw.Panel.from_wide(wide), terms=[term]).fit(**QUIET)
+    assert fit.experts()["scale"].mean() == pytest.approx(1, abs=0.05)
+    _, lower, upper = fit.agreement("a", "d", ci_prob=0.99).loc["sd"]
+    assert lower < (wide["a"] - wide["d"]).std() < upper
+
+
+def test_an_effect_on_a_whole_item_is_no_disagreement_but_widens_new_labels():
+    rng, batch = np.random.default_rng(5), np.arange(300) % 6
+    effect = np.linspace(-2, 2, 6)[batch, None]
+
+    def term(parts):
+        parts.add_to_bias(pm.ZeroSumNormal("batch", 2, shape=6), by=batch[parts.item])
+
+    wide = four_experts(rng)[1] + effect
+    fit = bw.ExpertModel(bw.Panel.from_wide(wide), terms=[term]).fit(**QUIET)
+    _, lower, upper = fit.agreement("a", "b", ci_prob=0.99).loc["sd"]
+    assert lower < (wide["a"] - wide["b"]).std() < upper
+    truth, wide = four_experts(rng)
+    new = fit.labels(bw.Panel.from_wide(wide + effect))
+    assert new["sd"].mean() == pytest.approx((new["mean"] - truth).std(), rel=0.2)
 
 
 def test_models_and_fits_can_be_pickled(model, usual):

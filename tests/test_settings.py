@@ -69,12 +69,12 @@ def test_arvizs_settings_change_no_answer(usual_answers, tmp_path, sample_dims):
 FIT_AND_SAY_IF_COMPILED = """
 import os
 import bayes_wear as bw
-from bayes_wear.inference.tape import evaluate
+from bayes_wear.inference.tape import run_each
 
 assert not os.access(os.path.dirname(bw.__file__), os.W_OK, effective_ids=True)
 panel = bw.simulate(40, {"ann": 1, "bo": 2, "cy": 2}, f=[2], missing=0.1, random_seed=1).panel
 fit = bw.ExpertModel(panel).fit(draws=50, random_seed=2, progressbar=False)
-print(fit.labels()["mean"].tolist(), bool(evaluate.stats.cache_misses))
+print(fit.labels()["mean"].tolist(), bool(run_each.stats.cache_misses))
 """
 
 
@@ -95,7 +95,7 @@ def test_a_damaged_cache_is_rebuilt_in_a_locked_machine_and_serves_another_user(
     usual_cache = os.environ.get("BAYES_WEAR_CACHE") or user_cache_path("bayes_wear")
     shutil.copytree(usual_cache, cache, ignore=shutil.ignore_patterns("datasets"))
     # The integrator is kept in the same way as these, but takes long to compile.
-    small = ("evaluate", "copy", "_fingerprints", "_cross_products")
+    small = ("run_each", "copy", "_fingerprints", "_cross_products")
     for k, path in enumerate(path for name in small for path in sorted(cache.glob(f"{name}-*"))):
         whole = path.read_bytes()
         half = len(whole) // 2

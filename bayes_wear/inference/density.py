@@ -13,7 +13,7 @@ from ..integrate.layout import Layout, join
 from ..integrate.moments import count_plain, log_likelihood
 from ..integrate.parameters import ITEM_VARIANCE, LOG_CHANCE, VARIANCE, Parameters
 from ..integrate.patterns import MOST_BITS, pruned
-from ..model.observed import observed_labels, observed_values
+from ..model.observed import observed_labels
 from .native import NativeDensity, Outputs
 from .recorder import Traced
 from .target import Target
@@ -32,11 +32,15 @@ def needs_pruning(target: Target) -> bool:
     return target.spec.slips.possible and sizes @ n_patterns > MOST_IN_FULL
 
 
+def needs_pilot(target: Target) -> bool:
+    """Whether the density depends on the points that it is made for."""
+    return needs_pruning(target) or target.spec.has_adaptive_grid
+
+
 def density(target: Target, points: np.ndarray, least_share: float = 0.0) -> NativeDensity:
     """Return the density, without the patterns that are less likely at every one of the points."""
     spec, log_prior = target.spec, target.log_prior
-    is_own = np.array_equal(target.observed, observed_values(spec))
-    labels = observed_labels(spec, None if is_own else target.observed)
+    labels = observed_labels(spec)
     draws = Parameters(*target.at(points, list(target.params)))
     if not needs_pruning(target):
         layout = compress(spec.lay_out(labels, draws.average()))

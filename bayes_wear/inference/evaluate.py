@@ -7,7 +7,7 @@ from pytensor.graph import graph_replace
 
 from ..integrate.parameters import Tensor
 from .recorder import Recorder, Traced
-from .tape import evaluate
+from .tape import run_each
 from .translate import NotOnTapeError, Translator
 
 # More would take over 2 GB.
@@ -42,7 +42,7 @@ def _on_tape(
     found = [recorder.traced(value) for value in translate(outputs)]
     wanted = np.unique(recorder.join(found).places)
     _refuse_if_huge(len(flat), len(wanted))
-    return evaluate(recorder.tape(), flat, wanted), [wanted.searchsorted(f.places) for f in found]
+    return run_each(recorder.tape(), flat, wanted), [wanted.searchsorted(f.places) for f in found]
 
 
 def _in_python(

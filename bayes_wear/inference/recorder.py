@@ -126,7 +126,7 @@ class Traced:
         return self * self if self._is_unchanged_by(other, 2) else self.apply(Step.POWER, other)
 
     def __rpow__(self, other: Any) -> "Traced":
-        return (self * np.log(other)).exp()
+        return (self * np.log(np.where(other == 0, 1e-300, other))).exp()
 
     def __lt__(self, other: Operand) -> "Traced":
         return self.apply(Step.LESS, other)

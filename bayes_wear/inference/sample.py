@@ -9,7 +9,8 @@ import xarray as xr
 from arviz_base import rc_context
 from scipy.stats import norm, zscore
 
-from .density import density, needs_pruning
+from ..model.edits import check_edits
+from .density import density, needs_pilot
 from .native import NativeDensity
 from .nuts import USUAL_LAYOUT, Run, run_nuts
 from .target import Target
@@ -28,6 +29,7 @@ _LABELS_TO_SPEND = 1_000_000
 
 
 def sampler_for(model: pm.Model) -> "TapeSampler | PymcSampler":
+    check_edits(model)
     try:
         with pytensor.config.change_flags(floatX="float64"):
             return TapeSampler(model)
@@ -77,7 +79,7 @@ class TapeSampler:
 
     def _prune(self, points: np.ndarray, tries: int) -> None:
         self._tries = tries
-        self._least_share = _LEAST_SHARES[tries] if needs_pruning(self.target) else 0.0
+        self._least_share = _LEAST_SHARES[tries] if needs_pilot(self.target) else 0.0
         self.density = density(self.target, points, self._least_share)
 
     def _error(self, points: np.ndarray) -> float:

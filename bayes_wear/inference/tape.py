@@ -133,7 +133,7 @@ def run_backwards(tape: Tape, numbers: np.ndarray, gradient: np.ndarray) -> None
 
 
 @jit
-def evaluate(tape: Tape, inputs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def run_each(tape: Tape, inputs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Return the numbers at the ``wanted`` places, for each row of inputs."""
     found = np.empty((len(inputs), len(wanted)))
     for row in range(len(inputs)):

@@ -15,12 +15,12 @@ from ..model.terms.population import Population
 from .coordinates import unconstrained
 from .hints import Hint, hints
 from .recorder import Recorder, Traced
-from .tape import evaluate
+from .tape import run_each
 from .translate import NotOnTapeError, Translator
 
 
 @dataclass(frozen=True)
-class Variable:
+class FreeVariable:
     """A free variable's graphs, in terms of its ``value`` on the unconstrained scale."""
 
     rv: Tensor
@@ -29,7 +29,7 @@ class Variable:
     log_jacobian: Tensor
 
     @classmethod
-    def of(cls, model: pm.Model, rv: Tensor) -> "Variable":
+    def of(cls, model: pm.Model, rv: Tensor) -> "FreeVariable":
         value, transform = model.rvs_to_values[rv].type(), model.rvs_to_transforms[rv]
         if not rv.dtype.startswith("float"):
             raise NotOnTapeError(f"the discrete variable {rv.name}")
@@ -57,8 +57,9 @@ class Target:
 
     def __init__(self, model: pm.Model, scales: dict[str, np.ndarray] | None = None) -> None:
         self.spec, params, label = labels_of(model)
-        variables = [Variable.of(model, rv) for rv in model.free_RVs]
-        placed, starts = hints(self.spec), _prior_starts(model, variables)
+        variables = [FreeVariable.of(model, rv) for rv in model.free_RVs]
+        placed = {k: v for k, v in hints(self.spec).items() if k in self.spec.standard_variables}
+        starts = _prior_starts(model, variables)
         populations = _populations(model)
         implied = {name for p in populations.values() for name in (p.precision, p.centre)}
         self.unhinted = [name for name in starts if name not in placed.keys() | implied]
@@ -90,7 +91,6 @@ class Target:
             terms.append(log_jacobian)
         terms += translate(log_densities(model, [rv for rv in model.basic_RVs if rv is not label]))
         self.log_prior = self.recorder.join(terms + translate(model.potentials)).sum()
-        self.observed = translate.values[label]
         self.variables = {rv.name: translate.values[rv] for rv in model.free_RVs}
         self.params = Parameters(*map(self.recorder.traced, translate(params)))
         self.tables = [
@@ -103,7 +103,7 @@ class Target:
 
     def at(self, points: np.ndarray, wanted: list[Traced]) -> list[np.ndarray]:
         """Return each wanted array at each of the points."""
-        found = evaluate(self.recorder.tape(), points, self.recorder.join(wanted).places)
+        found = run_each(self.recorder.tape(), points, self.recorder.join(wanted).places)
         parts = np.split(found, np.cumsum([part.places.size for part in wanted])[:-1], axis=1)
         return [p.reshape(len(points), *w.shape) for p, w in zip(parts, wanted, strict=True)]
 
@@ -124,7 +124,7 @@ def log_densities(model: pm.Model, rvs: list[Tensor]) -> list[Tensor]:
     return [log_density(rv) for rv in rvs]
 
 
-def _prior_starts(model: pm.Model, variables: list[Variable]) -> dict[str, np.ndarray]:
+def _prior_starts(model: pm.Model, variables: list[FreeVariable]) -> dict[str, np.ndarray]:
     """Return the middle of each variable's prior, on its unconstrained scale."""
     translate, starts = Translator(Recorder(0), may_draw=True), {}
     translate.observe(model)

@@ -37,6 +37,11 @@ def _differs(a: Any, b: Any) -> Traced:
     return (a < b) + (a > b)
 
 
+def _where(condition: Any, a: Any, b: Any) -> Traced:
+    traced = next(part for part in (condition, a, b) if isinstance(part, Traced))
+    return traced.recorder.where(condition, a, b)
+
+
 _ELEMENTWISE: dict[type, Callable] = {
     ps.Add: lambda *parts: reduce(operator.add, parts),
     ps.Mul: lambda *parts: reduce(operator.mul, parts),
@@ -58,8 +63,9 @@ _ELEMENTWISE: dict[type, Callable] = {
     ps.Cos: lambda a: (a + np.pi / 2).apply(Step.SIN),
     ps.Sign: lambda a: (a > 0) - (a < 0),
     ps.Abs: lambda a: a * ((a > 0) - (a < 0)),
-    ps.Maximum: lambda a, b: a + (b - a) * (b > a),
-    ps.Minimum: lambda a, b: a + (b - a) * (b < a),
+    ps.Maximum: lambda a, b: _where(b > a, b, a),
+    ps.Minimum: lambda a, b: _where(b < a, b, a),
+    ps.Switch: _where,
     ps.LT: operator.lt,
     ps.GT: operator.gt,
     ps.LE: lambda a, b: 1 - (a > b),
@@ -69,7 +75,7 @@ _ELEMENTWISE: dict[type, Callable] = {
     ps.AND: operator.mul,
     ps.OR: lambda a, b: a + b > 0,
     ps.Invert: lambda a: 1 - a,
-    ps.Clip: lambda a, low, high: a + (low - a) * (a < low) + (high - a) * (a > high),
+    ps.Clip: lambda a, low, high: _where(a < low, low, _where(a > high, high, a)),
     # A density that meets such a number counts as a divergence anyway.
     ps.IsNan: lambda a: np.zeros(a.shape, bool),
     ps.IsInf: lambda a: np.zeros(a.shape, bool),
@@ -194,8 +200,6 @@ class Translator:
 
     def _elementwise(self, node: Apply, inputs: list[Any]) -> Traced:
         op = node.op.scalar_op
-        if isinstance(op, ps.Switch):
-            return self.recorder.where(*inputs)
         if isinstance(op, ps.Second):
             return self.recorder.traced(inputs[1]) + np.zeros(inputs[0].shape)
         if isinstance(op, ps.Cast) and (

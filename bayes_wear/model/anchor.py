@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..integrate.parameters import Parameters
+from ..integrate.parameters import Parameters, Tensor
 from .spec import Spec
 from .subsample import ENOUGH_LABELS
 
@@ -21,6 +21,15 @@ class Anchor(NamedTuple):
     shift: np.ndarray  # (draws, components)
     stretch: np.ndarray  # (draws, 1)
     unseen: np.ndarray  # (draws, 1)
+
+
+def panel_mean(values: Tensor, spec: Spec) -> Tensor:
+    """Return, for each expert, its component's weighted mean of the experts' values.
+
+    Labels fix z only up to a shift and a stretch, so offsets and loadings are taken less this.
+    """
+    weights = spec.start.anchor
+    return values.zeros_like()[spec.component].inc(weights * values)[spec.component]
 
 
 def anchor_of(spec: Spec, params: Parameters) -> Anchor:

@@ -10,7 +10,7 @@ from pymc.printing import str_for_dist
 from .distribution import observe_labels
 from .parts import Parts
 from .reported import DIMS, NAMES, coordinates, reported
-from .spec import Spec
+from .spec import Choice, Spec
 from .terms import TERMS, Term
 
 
@@ -26,14 +26,24 @@ def build_model(spec: Spec, own_terms: Sequence[Term] = ()) -> pm.Model:
             term(parts)
         standard = tuple(model.named_vars)
         for term in own_terms:
-            term(parts)
+            if term(parts) is not None:
+                raise TypeError("A term returns nothing. Pass its effect to a method of parts.")
         if taken := sorted(model.named_vars.keys() & {*NAMES, "label"}):
             raise ValueError(f"A term's variable may not be called {taken[0]!r}, as a result is.")
         spec, params = parts.finished()
+        if len(spec.label_row):
+            spec = replace(spec, choices=tuple(map(_made_without_terms, spec.choices)))
         observe_labels(replace(spec, standard_variables=standard), params)
         for name, quantity in reported(spec, params.take(None)).items():
             pm.Deterministic(name, quantity[0], dims=DIMS.get(name))
     return model
+
+
+def _made_without_terms(choice: Choice) -> Choice:
+    if choice.detected and choice.keyword in ("expert_groups", "heavy_tails", "even_weights"):
+        caution = "This was judged without your terms, which may explain it."
+        return replace(choice, reason=f"{choice.reason} {caution}")
+    return choice
 
 
 def describe_priors(model: pm.Model) -> tuple[str, ...]:

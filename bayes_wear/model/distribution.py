@@ -104,6 +104,8 @@ class ItemLogDensity(Op):
     def _laid_out(self, values: np.ndarray) -> tuple[Layout, np.ndarray]:
         if self._last is None or not np.array_equal(values, self._last[0]):
             labels, roughly = observed_labels(self.spec, values), rough_parameters(self.spec)
+            if self.spec.has_adaptive_grid:  # there are no draws here to adapt it to
+                roughly = roughly._replace(variance=roughly.variance / 25)
             self._last = values.copy(), *layout_by_item(self.spec, labels, roughly)[1:]
         return self._last[1:]
 

@@ -25,7 +25,8 @@ def draw_labels(
         value = easy.offset[row] + easy.loading[row] * z[item]
         value += np.sqrt(np.r_[easy.variance, hard.variance])[state] * rng.standard_normal(len(row))
         common = rng.standard_normal(first_factor[-1] + 1)
-        for factor, loading in zip(layout.factor.T, easy[3:6], strict=True):
+        loadings = easy.group, easy.cell, easy.occasion
+        for factor, loading in zip(layout.factor.T, loadings, strict=True):
             if loading.any():
                 alone = rng.standard_normal(len(row))
                 value += loading[row] * np.where(

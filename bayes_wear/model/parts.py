@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from numpy.typing import ArrayLike
+from pytensor.graph.traversal import ancestors
+from pytensor.tensor.variable import TensorConstant
 
 from ..integrate.parameters import ROW_FIELDS, Parameters, Tensor
+from .anchor import panel_mean
 from .spec import Spec
 
 type Effect = tuple[Tensor, np.ndarray]  # its values, and which one each label or item takes
@@ -45,7 +48,7 @@ class Parts:
         self.unit = spec.units.unit
         # The package's own terms set these, in standardised units; see `Parameters`.
         zeros, one = np.zeros(spec.panel.n_experts), np.ones(1)
-        self.experts = Parameters.independent(zeros, zeros + 1, zeros, one, one, np.empty(0))
+        self.params = Parameters.independent(zeros, zeros + 1, zeros, one, one, np.empty(0))
         self.gold: dict[str, Tensor] = {}
         self._effects: dict[str, list[Effect]] = {"truth": [], "bias": [], "scale": [], "noise": []}
 
@@ -66,12 +69,12 @@ class Parts:
         self._add("noise", effect, by, self.panel.n_labels, "label")
 
     def set(self, **fields: Tensor) -> None:
-        """Replace fields of ``experts``."""
-        self.experts = self.experts._replace(**fields)
+        """Replace fields of ``params``."""
+        self.params = self.params._replace(**fields)
 
     def finished(self) -> tuple[Spec, Parameters]:
         """Return the parameters, and the specification that says which row each label has."""
-        spec, params = self.spec, Parameters(*map(pt.as_tensor, self.experts))
+        spec, params = self.spec, Parameters(*map(pt.as_tensor, self.params))
         rows = [params.by_row()]
         if self.gold:
             rows.append(
@@ -81,10 +84,15 @@ class Parts:
             own = _Rows(self.expert, self.panel.n_experts, effects)
             bias, scale, noise = (own.total(self._effects[n]) for n in ("bias", "scale", "noise"))
             unit = spec.units.expert_unit[own.parent]
-            changes = bias / unit, scale * self.unit / unit, pt.exp(2 * noise)
-            rows.append(_changed({k: v[own.parent] for k, v in rows[0].items()}, *changes))
+            offset, loading, noise = bias / unit, scale * self.unit / unit, pt.exp(2 * noise)
+            # What a term adds for the whole panel belongs to z.
+            if spec.has_bias and self._effects["bias"]:
+                offset -= panel_mean(own.average(offset), spec)[own.parent]
+            if spec.has_scale and self._effects["scale"]:
+                loading -= panel_mean(own.average(loading), spec)[own.parent]
+            parents = {name: row[own.parent] for name, row in rows[0].items()}
+            rows.append(_changed(parents, offset, loading, noise))
             # An expert's own row, which the answers describe, is the average over its labels.
-            offset, loading, noise = changes
             averages = own.average(offset), own.average(loading), 1 + own.average(noise - 1)
             rows[0] = _changed(rows[0], *averages)
             spec = replace(spec, label_row=self.panel.n_experts + spec.has_gold + own.number)
@@ -107,6 +115,9 @@ class Parts:
                 f"by= must hold a position from 0 for each of the {size:,} {noun}s; got "
                 f"{positions.dtype} of shape {positions.shape}."
             )
+        constants = (part.data for part in ancestors([effect]) if isinstance(part, TensorConstant))
+        if any(np.isnan(constant).any() for constant in constants):
+            raise ValueError(f"An effect on the {target} is computed from a missing value (NaN).")
         shape = tuple(effect.shape.eval(mode="FAST_COMPILE").tolist())
         if len(shape) != 1 or (by is None and shape[0] != size):
             raise ValueError(

@@ -13,7 +13,7 @@ from ..integrate.parameters import Parameters
 from ..integrate.patterns import with_patterns
 from .design import Rotation
 from .estimate import Estimate
-from .families.intervals import Intervals, as_intervals
+from .families.intervals import Intervals, as_intervals, grid_between
 from .families.slips import Slips
 from .priors import Priors
 from .subsample import subsample_items
@@ -89,6 +89,11 @@ class Spec:
         return self.slips.possible and not is_coarse
 
     @property
+    def has_adaptive_grid(self) -> bool:
+        """The start knows nothing of terms, which may leave far less noise than it saw."""
+        return len(self.label_row) > 0 and bool(self.intervals.applies.any())
+
+    @property
     def n_components(self) -> int:
         return len(self.start.intercept)
 
@@ -151,8 +156,11 @@ class Spec:
         return lay_out(labels, self.group, self.repeat_sd is not None)
 
     def lay_out(self, labels: Labels, roughly: Parameters) -> Layout:
-        """Lay labels out in full. Only items with many labels depend on ``roughly``."""
+        """Lay labels out in full. ``roughly`` guides the approximations that some items need."""
         layout = as_intervals(self.as_normal(labels), labels.expert, self.intervals, self.slips)
+        if self.has_adaptive_grid:
+            own = grid_between(layout.grid[0], layout.grid[-1], roughly, layout)
+            layout = layout._replace(grid=max(own, layout.grid, key=len))
         if not self.slips.possible:
             return layout
         layout = layout._replace(as_slip=self.slips.log_density(labels.expert, labels.value))

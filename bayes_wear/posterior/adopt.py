@@ -13,7 +13,8 @@ from ..inference.target import log_densities
 from ..integrate.parameters import Parameters
 from ..model.build import describe_priors
 from ..model.distribution import labels_of
-from ..model.reported import NAMES
+from ..model.edits import check_edits
+from ..model.reported import NAMES, reported
 from .draws import Posterior
 
 # Compiling would take far longer than this small graph takes in Python.
@@ -32,8 +33,23 @@ def posterior_of(model: pm.Model, draws: Draws, chains: int) -> Posterior:
 
 
 def adopted(model: pm.Model, idata: xr.DataTree) -> Posterior:
-    draws = draws_in(idata, model)
-    return posterior_of(model, draws, idata["posterior"].sizes["chain"])
+    check_edits(model)
+    draws, given = draws_in(idata, model), idata["posterior"].to_dataset()
+    known = {*model.named_vars, *NAMES, *(value.name for value in model.value_vars)}
+    if unknown := [name for name in given if name not in known]:
+        raise ValueError(
+            f"The posterior has {unknown[0]!r}, which the model lacks. Make the model with the "
+            "terms and keywords that were sampled, or drop that variable if you added it yourself."
+        )
+    posterior = posterior_of(model, draws, given.sizes["chain"])
+    first, slack = given.isel(chain=0, draw=0), 1e-4 * posterior.spec.units.unit
+    for name, values in reported(posterior.spec, posterior.parameters([0])).items():
+        if name in first and not np.allclose(first[name], values[0], 1e-3, slack):
+            raise ValueError(
+                f"The posterior's {name!r} is not what its variables give in this model, so the "
+                "draws are of another panel or other keywords."
+            )
+    return posterior
 
 
 def prior_of(model: pm.Model, n_draws: int, rng: np.random.Generator) -> Posterior:

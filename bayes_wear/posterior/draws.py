@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from ..integrate.moments import condition
 from ..integrate.parameters import Parameters
 from ..model.anchor import Anchor, anchor_of
 from ..model.reported import variance_of_intercepts
@@ -62,15 +63,33 @@ class Posterior:
 
     def for_new_items(self, draws: Any) -> Parameters:
         """Return them with what a term explains as noise, since it is unknown for a new item."""
-        spec, params = self.spec, self.parameters(draws)
-        if len(spec.label_row):
-            own, example, count = np.unique(spec.label_row, return_index=True, return_counts=True)
-            expert = spec.panel.expert_index[example]
-            gap = params.offset[:, own] - params.offset[:, expert]
-            np.add.at(params.variance.T, expert, (gap**2 * count / spec.n_labels[expert]).T)
+        params = self.parameters(draws)
+        params.variance[:, : self.spec.panel.n_experts] += self._variances_of_effects[0]
         return params._replace(
-            item_variance=params.item_variance + variance_of_intercepts(spec, params)
+            item_variance=params.item_variance + variance_of_intercepts(self.spec, params)
         )
+
+    def anchor_for_new_items(self, params: Parameters) -> Anchor:
+        """An unknown effect on all of an item's labels is an error that none of them reveals."""
+        shift, stretch, unseen = self.anchor(params)
+        return Anchor(shift, stretch, unseen + stretch**2 * self._variances_of_effects[1])
+
+    @cached_property
+    def _variances_of_effects(self) -> tuple[np.ndarray | float, float]:
+        """Split what terms add to the labels into each expert's own part and a common one."""
+        if not len(self.spec.label_row):
+            return 0.0, 0.0
+        spec, labels = self.spec, self.spec.subsample
+        params, sizes = self.parameters(self.thinned(20)), np.bincount(labels.item)
+        z = condition(self.typical, spec.as_normal(labels)).mean[labels.item]
+        offset, loading = (f[:, labels.row] - f[:, labels.expert] for f in params[:2])
+        effects = offset + loading * z
+        squares = np.mean(effects**2, axis=0)
+        products = np.mean([np.sum(np.bincount(labels.item, e) ** 2) for e in effects])
+        common = max(products - squares.sum(), 0) / max(int(sizes @ (sizes - 1)), 1)
+        n = spec.panel.n_experts
+        whole = np.bincount(labels.expert, squares, n) / np.bincount(labels.expert, None, n).clip(1)
+        return np.maximum(whole - common, 0), float(common)
 
     @cached_property
     def typical(self) -> Parameters:
@@ -84,9 +103,9 @@ class Posterior:
         added[spec.panel.n_experts :][: spec.has_gold] = 0
         return params._replace(variance=params.variance + added)
 
-    def as_normal(self, draws: np.ndarray) -> Parameters:
+    def as_normal(self, params: Parameters) -> Parameters:
         """Return them with even weights, with rounding as noise and with slips as labels lost."""
-        params = self.with_even_weights(self.parameters(draws))
+        params = self.with_even_weights(params)
         variance = params.variance + self.spec.by_row(self.spec.intervals.step, params) ** 2 / 12
         return params._replace(variance=variance / (1 - params.slip_rate))
 

@@ -39,7 +39,7 @@ def new_items(posterior: Posterior, panel: Panel, design: np.ndarray) -> Query:
         item_components(panel.item_index, panel.expert_index, component, panel.n_items),
     )
     _refuse_what_the_fit_cannot_weigh(posterior, panel, labels)
-    anchor, slips = posterior.anchor(params), spec.slips
+    anchor, slips = posterior.anchor_for_new_items(params), spec.slips
     if not slips.possible:  # a clean past makes a slip rare, not impossible
         slips = Slips(slip_width(spec.start.noise_sd), slips.safe)
         rough = rough_parameters(replace(spec, slips=slips))

@@ -27,7 +27,7 @@ def drop_one(posterior: Posterior, ci_prob: float | None) -> pd.DataFrame:
     cells, cell = np.unique(labels.item * n_experts + labels.expert, return_inverse=True)
     item, expert = np.divmod(cells, n_experts)
     draws = posterior.thinned(int(np.clip(20_000_000 // len(cells), 40, _DRAWS)))
-    drawn = posterior.as_normal(draws)
+    drawn = posterior.as_normal(posterior.parameters(draws))
     layout = spec.as_normal(labels)
     stretch, unseen = (part[:, 0] for part in posterior.anchor(drawn)[1:])
 
@@ -57,7 +57,7 @@ def select_experts(posterior: Posterior, k: int, ci_prob: float | None) -> pd.Da
     n = spec.panel.n_experts
     if not (isinstance(k, int | np.integer) and 1 <= k <= n):
         raise ValueError(f"k must be a whole number from 1 to {n}; got {k!r}.")
-    drawn = posterior.as_normal(posterior.thinned(_DRAWS))
+    drawn = posterior.as_normal(posterior.for_new_items(posterior.thinned(_DRAWS)))
     if comb(n, k) <= MOST_PANELS:
         panels = np.array(list(combinations(range(n), k)))
     else:
@@ -88,5 +88,5 @@ def _rmse(posterior: Posterior, drawn: Parameters, panels: np.ndarray) -> np.nda
     )
     layout = spec.as_normal(labels)
     variance = np.array([condition(drawn.take(k), layout).variance for k in range(len(drawn.coef))])
-    _, stretch, unseen = posterior.anchor(drawn)
+    _, stretch, unseen = posterior.anchor_for_new_items(drawn)
     return np.sqrt(stretch**2 * variance + unseen)

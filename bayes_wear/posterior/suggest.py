@@ -146,7 +146,7 @@ class _AddedPrecision:
 
     def __init__(self, posterior: Posterior) -> None:
         self.spec = posterior.spec
-        drawn = posterior.as_normal(posterior.thinned(_DRAWS))
+        drawn = posterior.as_normal(posterior.parameters(posterior.thinned(_DRAWS)))
         self.n_draws = len(drawn.offset)
         self.stretch = posterior.anchor(drawn).stretch.mean()
         mean = drawn.average()

@@ -76,11 +76,14 @@ def as_intervals(layout: Layout, expert: np.ndarray, intervals: Intervals, slips
 
 def grid(roughly: Parameters, layout: Layout, reach: float) -> np.ndarray:
     """Return nodes that span ``reach`` sds of z's prior and resolve its narrower posteriors."""
-    precision = (roughly.loading**2 / roughly.noise_variance)[layout.row]
-    by_row = np.bincount(layout.case_of_label(), precision, layout.n_cases)
-    item_sd = np.sqrt(roughly.item_variance[0])
-    # The trapezoid rule is exact to 1e-4 on a Normal whose sd is 0.7 steps.
-    step = 0.8 / np.sqrt(np.quantile(by_row, 0.9) + item_sd**-2)
     means = roughly.intercept[layout.intercept] + layout.design @ roughly.coef
-    low, high = means.min() - reach * item_sd, means.max() + reach * item_sd
+    margin = reach * np.sqrt(roughly.item_variance[0])
+    return grid_between(means.min() - margin, means.max() + margin, roughly, layout)
+
+
+def grid_between(low: float, high: float, roughly: Parameters, layout: Layout) -> np.ndarray:
+    precision = (roughly.loading**2 / roughly.noise_variance)[layout.row]
+    by_item = np.bincount(layout.case_of_label(), precision, layout.n_cases)
+    # The trapezoid rule is exact to 1e-4 on a Normal whose sd is 0.7 steps.
+    step = 0.8 / np.sqrt(np.quantile(by_item, 0.9) + 1 / roughly.item_variance[0])
     return np.linspace(low, high, min(int((high - low) / step) + 2, MOST_NODES))

@@ -12,7 +12,7 @@ from .heavy_tails import hard_items, slips
 from .sharing import groups, replicates
 from .truth import true_labels
 
-type Term = Callable[[Parts], None]
+type Term = Callable[[Parts], object]
 
 TERMS: tuple[Term, ...] = (
     true_labels,

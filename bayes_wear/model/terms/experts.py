@@ -2,12 +2,10 @@
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
 
-from ...integrate.parameters import Tensor
+from ..anchor import panel_mean
 from ..parts import Parts
 from ..priors import SPREAD_DF
-from ..spec import Spec
 from .population import population
 
 
@@ -28,20 +26,14 @@ def noise(parts: Parts) -> None:
 
 def noise_floor(parts: Parts) -> None:
     """Add a little noise that no term shares out. Without it, chains stick near 0."""
-    parts.set(variance=parts.experts.variance + parts.spec.noise_floor**2)
+    parts.set(variance=parts.params.variance + parts.spec.noise_floor**2)
 
 
 def bias_and_scale(parts: Parts) -> None:
     spec, priors = parts.spec, parts.priors
     if spec.has_bias:
         bias = population("bias_deviation", priors.bias_spread, pooling="bias_pooling")
-        parts.set(offset=_anchored(bias, spec))
+        parts.set(offset=bias - panel_mean(bias, spec))
     if spec.has_scale:
         scale = population("scale_deviation", priors.scale_spread, pooling="scale_pooling")
-        parts.set(loading=1 + _anchored(scale, spec))
-
-
-def _anchored(deviation: Tensor, spec: Spec) -> Tensor:
-    """Labels fix z only up to a shift and a stretch, so take out each component's weighted mean."""
-    means = pt.zeros(spec.n_components)[spec.component].inc(spec.start.anchor * deviation)
-    return deviation - means[spec.component]
+        parts.set(loading=1 + scale - panel_mean(scale, spec))

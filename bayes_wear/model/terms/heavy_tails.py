@@ -24,7 +24,7 @@ def hard_items(parts: Parts) -> None:
         rate = pm.math.sigmoid(pm.Normal("hard_log_odds", logit(0.005), 1.5))
         # With less noise than this, hard items would stand for ordinary unevenness.
         share_of_labels = parts.spec.n_labels / parts.panel.n_labels
-        least = LEAST_HARD_NOISE * (pm.math.sqrt(parts.experts.noise_variance) @ share_of_labels)
+        least = LEAST_HARD_NOISE * (pm.math.sqrt(parts.params.noise_variance) @ share_of_labels)
         sd = least + pm.LogNormal("hard_excess_sd", np.log(0.5), 1)
         widening = 1 + pm.LogNormal("hard_excess_widening", np.log(2), 1)
         parts.set(hard_rate=rate[None], hard_widening=widening[None])

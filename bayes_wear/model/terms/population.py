@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pymc as pm
 
 from ...integrate.parameters import Tensor
@@ -27,19 +28,20 @@ def population(
     name: str,
     spread: float,
     *,
-    centre: Tensor | None = None,
+    centre: Tensor | float = 0.0,
     pooling: str | None = None,
     freedom: float = SPREAD_DF,
     dims: str = "expert",
 ) -> Tensor:
-    """Declare a value for each expert, Normal about ``centre`` or 0 with an unknown sd.
+    """Declare a value for each expert, Normal about ``centre`` with an unknown sd.
 
-    That sd is likely to be near ``spread``: 1/sd² ~ Gamma(freedom/2, freedom × spread²/2). It is
-    the variable ``pooling``, or else ``name + "_pooling"``.
+    That sd is likely to be near ``spread``: 1/sd² ~ Gamma(freedom/2, freedom × spread²/2). That
+    precision is the variable ``pooling``, or else ``name + "_pooling"``.
     """
-    centre_name = None if centre is None else centre.name
+    centre_name = getattr(centre, "name", None)
     described = Population(pooling or f"{name}_pooling", centre_name, spread, freedom)
     precision = pm.Gamma(described.precision, *described.gamma)
-    members = pm.Normal(name, 0 if centre is None else centre, tau=precision, dims=dims)
-    members.tag.population = described
+    members = pm.Normal(name, centre, tau=precision, dims=dims)
+    if centre_name or (np.isscalar(centre) and centre == 0):
+        members.tag.population = described
     return members

@@ -31,6 +31,6 @@ def replicates(parts: Parts) -> None:
 
 
 def _share_out(parts: Parts, factor: str, root_of_share: Tensor) -> None:
-    variance = parts.experts.variance
+    variance = parts.params.variance
     parts.set(variance=variance * (1 - root_of_share**2))
     parts.set(**{factor: pm.math.sqrt(variance) * root_of_share})
