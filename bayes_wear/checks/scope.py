@@ -41,9 +41,10 @@ def why_pairs_are_untested(spec: Spec, labels: Labels) -> str:
 
 def why_tails_are_untested(spec: Spec) -> str:
     """Say why no label could have been found too far from the others; nothing if one could."""
-    if np.bincount(spec.panel.item_index).max() == 1:
+    if np.all(spec.panel.item_index[1:] != spec.panel.item_index[:-1]):
         return "no item has two labels"
-    low, high = spec.intervals.ends(spec.panel.expert_index, spec.values)
-    if np.all((low != high) | spec.slips.is_safe(spec.values)):
-        return "on a coarse or bounded scale only a label far off the scale is tested, and none is"
-    return ""
+    for some in (slice(1000), slice(None)):  # the first few labels nearly always settle it
+        low, high = spec.intervals.ends(spec.panel.expert_index[some], spec.values[some])
+        if np.any((low == high) & ~spec.slips.is_safe(spec.values[some])):
+            return ""
+    return "on a coarse or bounded scale only a label far off the scale is tested, and none is"

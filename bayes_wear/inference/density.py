@@ -27,9 +27,10 @@ _ITEMS_AT_ONCE = 20_000
 
 
 def needs_pruning(target: Target) -> bool:
+    if not target.spec.slips.possible:
+        return False
     sizes = np.bincount(target.spec.panel.item_index)
-    n_patterns = 2 ** np.minimum(sizes, MOST_BITS + 1)
-    return target.spec.slips.possible and sizes @ n_patterns > MOST_IN_FULL
+    return sizes @ 2 ** np.minimum(sizes, MOST_BITS + 1) > MOST_IN_FULL
 
 
 def needs_pilot(target: Target) -> bool:
