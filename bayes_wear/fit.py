@@ -60,7 +60,7 @@ class Fit(Answers):
         """
         if not hasattr(model, "pymc"):
             raise TypeError(f"from_idata takes an ExpertModel first; got {type(model).__name__}.")
-        posterior = _adopt().adopted(model.pymc, idata)
+        posterior = _adopt().adopted_if_its_own(model.pymc, idata)
         stats = (
             idata["sample_stats"].to_dataset() if "sample_stats" in idata.children else xr.Dataset()
         )

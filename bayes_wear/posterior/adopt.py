@@ -33,15 +33,20 @@ def posterior_of(model: pm.Model, draws: Draws, chains: int) -> Posterior:
 
 
 def adopted(model: pm.Model, idata: xr.DataTree) -> Posterior:
+    draws = draws_in(idata, model)
+    return posterior_of(model, draws, idata["posterior"].sizes["chain"])
+
+
+def adopted_if_its_own(model: pm.Model, idata: xr.DataTree) -> Posterior:
+    """Refuse draws that were evidently made for another model."""
     check_edits(model)
-    draws, given = draws_in(idata, model), idata["posterior"].to_dataset()
+    posterior, given = adopted(model, idata), idata["posterior"].to_dataset()
     known = {*model.named_vars, *NAMES, *(value.name for value in model.value_vars)}
     if unknown := [name for name in given if name not in known]:
         raise ValueError(
             f"The posterior has {unknown[0]!r}, which the model lacks. Make the model with the "
             "terms and keywords that were sampled, or drop that variable if you added it yourself."
         )
-    posterior = posterior_of(model, draws, given.sizes["chain"])
     first, slack = given.isel(chain=0, draw=0), 1e-4 * posterior.spec.units.unit
     for name, values in reported(posterior.spec, posterior.parameters([0])).items():
         if name in first and not np.allclose(first[name], values[0], 1e-3, slack):
