@@ -24,7 +24,7 @@ def slip_rates() -> Any:
 def hard_items(data: Data, sigma: Any) -> tuple[Any, Any, Any]:
     """Return their rate, the sd that they add to each label, and how much wider their z is."""
     rate = pm.math.sigmoid(pm.Normal("hard_log_odds", special.logit(0.005), 1.5))
-    sd = 4 * sigma[data.expert].mean() + pm.LogNormal("hard_excess_sd", np.log(0.5), 1)
+    sd = 8 * sigma[data.expert].mean() + pm.LogNormal("hard_excess_sd", np.log(0.5), 1)
     return rate, sd, 1 + pm.LogNormal("hard_excess_widening", np.log(2), 1)
 
 

@@ -9,7 +9,8 @@ from typing import Literal, Self
 # Degrees of freedom of each population's unknown spread: few, so that experts may differ widely.
 SPREAD_DF = 3
 # A hard item adds at least this many times the labels' mean noise sd to each label.
-LEAST_HARD_NOISE = 4.0
+# With 4, hard items absorb the ordinary tails of real instruments, whose noise is then 15% low.
+LEAST_HARD_NOISE = 8.0
 
 
 @dataclass(frozen=True, kw_only=True)
