@@ -30,9 +30,8 @@ def test_the_plain_model_and_its_labels():
 
 
 # Each takes a compilation, so the other cases are left to the benchmark.
-@pytest.mark.parametrize("name", ["gold_and_group", "slips_150x4", "rounding"])
-def test_a_term_or_a_family(name):
-    assert_same(*both_posteriors(CASES[name](np.random.default_rng(1))))
+def test_gold_and_a_group():
+    assert_same(*both_posteriors(CASES["gold_and_group"](np.random.default_rng(1))))
 
 
 def test_raykars_model_has_its_mode_at_raykars_estimate():
