@@ -61,8 +61,8 @@ def test_pymcs_draws_give_the_same_labels(model, usual):
     theirs, ours = bw.Fit.from_idata(model, idata), usual.labels()
     # The parameters' doubt is a small part of a label's, and only that has Monte Carlo error.
     assert np.abs((theirs.labels()["mean"] - ours["mean"]) / ours["sd"]).max() < 0.09
-    # That part is up to a sixth of the variance, and n draws give it to within √(2/n).
-    error = np.sqrt(2 / theirs.convergence.table["ess_bulk"].min()) / 6 / 2
+    # Over runs of n effective draws, the outermost item's sd varies by 0.15/√n. Ours uses 1,000.
+    error = 0.15 * np.sqrt(1 / theirs.convergence.table["ess_bulk"].min() + 1 / 1000)
     assert theirs.labels()["sd"].to_numpy() == pytest.approx(ours["sd"], rel=4 * error)
     np.testing.assert_allclose(theirs.idata["posterior"]["bias"], idata["posterior"]["bias"])
 
